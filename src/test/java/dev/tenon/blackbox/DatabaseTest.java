@@ -139,7 +139,7 @@ class DatabaseTest {
                 .expectSuccess();
 
         assertThat(Files.readAllLines(folder.resolve("classes.txt")))
-                .anyMatch(line -> line.contains(" dev.tenon.engine.StoreEngine "))
+                .anyMatch(line -> line.contains(" dev.tenon.engine.Engine "))
                 .noneMatch(line -> line.matches(
                         ".* (io\\.debezium|org\\.apache\\.kafka|org\\.postgresql|dev\\.tenon\\.cdc\\.embedded)\\..*"));
     }

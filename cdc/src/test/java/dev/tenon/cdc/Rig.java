@@ -7,12 +7,12 @@ import dev.tenon.core.spec.CatalogTable;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.Source;
+import dev.tenon.engine.Engine;
 import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.SourceCheckpoints;
-import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.connector.ReaderSetup;
 import dev.tenon.engine.decode.SourceDecoder;
 import dev.tenon.engine.expect.Pause;
@@ -59,7 +59,7 @@ final class Rig implements AutoCloseable {
     private static final Databases DATABASES = Databases.load();
 
     final Pipeline pipeline;
-    final StoreEngine engine;
+    final Engine engine;
     final List<String> results = new CopyOnWriteArrayList<>();
     final List<String> others = new CopyOnWriteArrayList<>();
     final List<String> warnings = new CopyOnWriteArrayList<>();
@@ -83,8 +83,7 @@ final class Rig implements AutoCloseable {
                     (output.kind() == Output.Kind.RESULT ? results : others).add(new String(output.json(), UTF_8)));
             return CompletableFuture.completedFuture(Sink.Delivery.ACCEPTED);
         };
-        engine = new StoreEngine(
-                pipeline, severable(store()), sink, Clock.SYSTEM, EngineSettings.DEFAULT, Runnable::run);
+        engine = new Engine(pipeline, severable(store()), sink, Clock.SYSTEM, EngineSettings.DEFAULT, Runnable::run);
     }
 
     /** A pipeline in which each probe gives the select list of the row {@code t} that has its id. */

@@ -50,14 +50,13 @@ public record BrokerMark(Kind kind, long sentAtMicros, int number, String key, S
     /** Empty for an id that is not a mark's. */
     public static Optional<BrokerMark> parse(String id) {
         Matcher parts = ID.matcher(id);
-        return parts.matches()
-                ? Optional.of(new BrokerMark(
-                        Kind.valueOf(parts.group(1)),
-                        Long.parseLong(parts.group(2)),
-                        Integer.parseInt(parts.group(3)),
-                        parts.group(4),
-                        parts.group(5)))
-                : Optional.empty();
+        if (!parts.matches()) {
+            return Optional.empty();
+        }
+        long sentAt = Long.parseLong(parts.group(2));
+        int number = Integer.parseInt(parts.group(3));
+        return Optional.of(
+                new BrokerMark(Kind.valueOf(parts.group(1)), sentAt, number, parts.group(4), parts.group(5)));
     }
 
     public String id() {

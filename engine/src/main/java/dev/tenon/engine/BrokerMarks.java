@@ -65,11 +65,7 @@ public final class BrokerMarks {
      * @return false if it is to be refused, so that it comes again
      */
     public boolean returned(BrokerMark mark, BrokerMark.@Nullable Position at) {
-        return runner.transact(
-                        true,
-                        (transaction, task) -> Barriers.returned(
-                                transaction.evenWhenFull().header(), mark, at, transaction.nowMicros()))
-                .value();
+        return runner.amend(transaction -> Barriers.returned(transaction.header(), mark, at, transaction.nowMicros()));
     }
 
     /**
@@ -97,8 +93,8 @@ public final class BrokerMarks {
             return;
         }
         String unusable = outage.failure().isEmpty() ? null : poster.whyUnusable();
-        runner.transact(true, (transaction, task) -> {
-            Barriers.outage(transaction.evenWhenFull().header(), outage.from(), outage.to(), outage.failure());
+        runner.amend(transaction -> {
+            Barriers.outage(transaction.header(), outage.from(), outage.to(), outage.failure());
             if (unusable != null) {
                 Barriers.useWindowUnlessCounted(transaction.header(), unusable);
             }

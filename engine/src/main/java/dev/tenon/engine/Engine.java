@@ -3,30 +3,96 @@ package dev.tenon.engine;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.From;
 import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.time.Times;
+import dev.tenon.engine.measure.CostMeter;
+import dev.tenon.engine.measure.OutcomeLog;
 import dev.tenon.engine.measure.Report;
+import dev.tenon.engine.measure.Reports;
 import dev.tenon.engine.measure.Trend;
+import dev.tenon.engine.pipeline.EngineContext;
+import dev.tenon.engine.pipeline.PipelineState;
+import dev.tenon.engine.pipeline.SweepBudget;
+import dev.tenon.engine.task.NextDue;
+import dev.tenon.engine.task.ShardTask;
+import dev.tenon.engine.task.TransactionRunner;
+import dev.tenon.engine.task.Watermarks;
+import dev.tenon.state.Clock;
+import dev.tenon.state.Refusal;
 import dev.tenon.state.Store;
 import dev.tenon.state.Stores;
 import dev.tenon.state.header.Alarms;
+import dev.tenon.state.keyed.Tuning;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executor;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs one pipeline in one process. It is thread-safe, owns no thread, and holds nothing that the store does not. Any
- * method may throw, or fail its future with, a {@code Refusal}; all but {@link #submit} block.
+ * Runs one pipeline in one process. Each batch of inputs, and each step of a tick, is a commit that applies only if the
+ * state version is unchanged. It is thread-safe, owns no thread, and holds nothing that the store does not. Any method
+ * may throw, or fail its future with, a {@link Refusal}; all but {@link #submit} block.
  */
-public interface Engine {
-    Pipeline pipeline();
+public final class Engine {
+    /** For this long after the store had no room for events, their senders may be waiting to try again. */
+    private static final long FULL_MICROS = 60_000_000;
+
+    private record Full(String reason, long untilMicros) {}
+
+    private final EngineContext context;
+    private final PipelineState state;
+    private final RefusedEvents refused;
+    private final GroupCommit groupCommit;
+    private final CostMeter meter = new CostMeter();
+    private final Store store;
+    private final Reports reports;
+    private final Map<Feed, Backlog> backlogs = new ConcurrentHashMap<>();
+    private final List<Runnable> ingestListeners = new CopyOnWriteArrayList<>();
+    private volatile @Nullable Full full;
+    private volatile @Nullable BrokerMarks marks;
 
     /**
-     * Checks that the stored state fits the pipeline, and creates it if there is none. The other methods do this when
-     * needed.
+     * Creates an engine with the default tuning.
+     *
+     * @param executor runs shared commits, and the store calls that follow a sink's answer
      */
-    default void open() {
+    public Engine(Pipeline pipeline, Store store, Sink sink, Clock clock, EngineSettings settings, Executor executor) {
+        this(pipeline, store, sink, clock, settings, executor, Tuning.DEFAULT);
+    }
+
+    public Engine(
+            Pipeline pipeline,
+            Store store,
+            Sink sink,
+            Clock clock,
+            EngineSettings settings,
+            Executor executor,
+            Tuning tuning) {
+        Tuning sizes = tuning.withLimits(
+                settings.maxKeyRows(),
+                settings.maxResultBytes(),
+                () -> OutcomeLog.bytesFor(pipeline.shards(), settings.maxStateBytes()));
+        Watermarks watermarks = new Watermarks(pipeline, settings);
+        this.context = new EngineContext(
+                pipeline, watermarks, clock, settings, executor, sizes, meter, new SweepBudget(clock));
+        this.store = meter.around(store);
+        this.state = new PipelineState(context, this.store, sink);
+        this.reports = new Reports(pipeline, this.store, meter);
+        this.refused = new RefusedEvents(pipeline.plan(), state, clock, executor);
+        this.groupCommit = new GroupCommit(this::ingest, refused::refused, executor, clock);
+    }
+
+    public Pipeline pipeline() {
+        return context.pipeline();
+    }
+
+    /** Checks that the stored state fits the pipeline, and creates it if there is none. Other methods do so when needed. */
+    public void open() {
         open(feed -> null);
     }
 
@@ -34,7 +100,61 @@ public interface Engine {
      * Opens the state like {@link #open}, for a process that runs the pipeline. It also stores each table's origin. If
      * an origin has changed, rows wait for a new snapshot of that table.
      */
-    void open(Function<Feed, @Nullable From> origins);
+    public void open(Function<Feed, @Nullable From> origins) {
+        state.open(origins);
+        refused.store();
+    }
+
+    /**
+     * Has each tick ask how much of a feed is unread. Every replica that ticks must watch a feed that has a backlog.
+     */
+    public void watch(Feed feed, Backlog backlog) {
+        backlogs.put(feed, backlog);
+    }
+
+    /**
+     * Sets whether this engine's ticks let a {@code retention} expire. By default they do, unless files are being read.
+     */
+    public void letRetentionRun(boolean runs) {
+        context.watermarks()
+                .setRetentionClock(runs ? Watermarks.RetentionClock.RUNS : Watermarks.RetentionClock.STANDS);
+    }
+
+    /** Says how often this process ticks by itself, so that a status can tell when ticks are missing. */
+    public void ticksEvery(Duration period) {
+        context.watermarks().setTimerPeriod(period);
+    }
+
+    /**
+     * Declares that this process takes no posted events and has no timer, so its uptime does not show that those feeds
+     * are quiet.
+     */
+    public void onlyReads() {
+        context.watermarks().setOnlyReads();
+    }
+
+    /**
+     * Makes the watermark wait for marks that go through the Broker. The fixed redelivery window is then used only
+     * where marks do not work. Call it before the first tick.
+     *
+     * @return the receiver of the marks that come back
+     */
+    public BrokerMarks postMarks(BrokerMarks.Poster poster) {
+        BrokerMarks made = new BrokerMarks(pipeline(), state.lead(), poster);
+        context.watermarks().useBarriers();
+        marks = made;
+        return made;
+    }
+
+    /** The greatest time of a feed's rows, changes and heartbeats. */
+    public long greatestMicros(Feed feed) {
+        return state.view().header().feed(feed).progress.greatest;
+    }
+
+    /** Returns a new epoch of the named lease, which is not held yet. */
+    public Lease lease(String name) {
+        return state.lease(name);
+    }
 
     /**
      * Commits the inputs, in their order, and starts to send their output. After a refusal some may be committed;
@@ -42,29 +162,77 @@ public interface Engine {
      *
      * @return completes, never exceptionally, once the sink has answered; what it did not take stays in the outbox
      */
-    CompletableFuture<Void> ingest(List<Input> inputs);
+    public CompletableFuture<Void> ingest(List<Input> inputs) {
+        meter.worked(inputs.size());
+        refused.store();
+        CompletableFuture<Void> sent;
+        try {
+            sent = state.ingest(inputs);
+            full = null;
+        } catch (Refusal refusal) {
+            // The header shows when Tenon's own limit is reached, but not when the store is full, so remember that for
+            // the status.
+            if (refusal.reason() == Refusal.Reason.STATE_FULL && !refusal.isOverLimit()) {
+                full = new Full(String.valueOf(refusal.getMessage()), now() + FULL_MICROS);
+            }
+            throw refusal;
+        }
+        ingestListeners.forEach(Runnable::run);
+        return sent;
+    }
+
+    /** Registers a listener that runs whenever this process has committed inputs. The listener must not block. */
+    public void afterIngest(Runnable listener) {
+        ingestListeners.add(listener);
+    }
 
     /**
      * Like {@link #ingest}, but on the engine's executor, where calls made at the same time share a commit. Completes
      * once the inputs are committed and the sink has answered or has had a second to.
      */
-    CompletableFuture<Void> submit(List<Input> inputs);
+    public CompletableFuture<Void> submit(List<Input> inputs) {
+        context.sweepBudget().requestCame();
+        return groupCommit.submit(inputs);
+    }
 
     /** Records inputs whose sender was told to retry, so that the retries will not be late. It does not block. */
-    default void refusedBeforeOpening(List<Input> inputs) {}
+    public void refusedBeforeOpening(List<Input> inputs) {
+        refused.add(inputs);
+    }
 
     /** Advances the watermark, emits and evicts what is due, and drains the outbox.
      *
      * @throws Refusal if the sink has not accepted everything within the time limit; progress is kept
      */
-    void tick(Duration timeLimit);
+    public void tick(Duration timeLimit) {
+        runTick(() -> state.tick(backlogs, now() + Times.micros(timeLimit)));
+    }
 
     /**
      * Runs a tick that no caller waits for. With shards, it may be skipped while other replicas or a source reader are
      * ticking.
      */
-    default void tickOnTimer(Duration timeLimit) {
-        tick(timeLimit);
+    public void tickOnTimer(Duration timeLimit) {
+        runTick(() -> state.tickOnTimer(backlogs, now() + Times.micros(timeLimit)));
+    }
+
+    private void runTick(Runnable tick) {
+        refused.store();
+        BrokerMarks posting = marks;
+        if (posting == null) {
+            tick.run();
+        } else {
+            posting.around(tick, this::isRowDue);
+        }
+    }
+
+    private boolean isRowDue() {
+        TransactionRunner.View view = state.lastView();
+        long now = state.lead().now();
+        return ShardTask.keptRows(view.header()) > 0
+                && NextDue.of(pipeline(), context.watermarks(), view, now, Duration.ZERO)
+                                .dueMicros()
+                        <= now;
     }
 
     /**
@@ -72,8 +240,8 @@ public interface Engine {
      * while the state keeps that version, which a caller with many pipelines can check for all at once with
      * {@link Stores#stateVersions}. It does not block.
      */
-    default OptionalLong idleVersion() {
-        return OptionalLong.empty();
+    public OptionalLong idleVersion() {
+        return backlogs.isEmpty() ? state.idleVersion() : OptionalLong.empty();
     }
 
     /**
@@ -81,38 +249,60 @@ public interface Engine {
      *
      * @param pingPeriod how often something wakes the pipeline in any case
      */
-    WakeSchedule wakeSchedule(Duration pingPeriod);
+    public WakeSchedule wakeSchedule(Duration pingPeriod) {
+        return NextDue.of(
+                pipeline(), context.watermarks(), state.lastView(), state.lead().now(), pingPeriod);
+    }
 
     /** Commits a change to the stored alarms. The change may be run more than once. */
-    <T> T changeAlarms(Function<Alarms, T> change);
+    public <T> T changeAlarms(Function<Alarms, T> change) {
+        return state.lead()
+                .amend(transaction -> change.apply(new Alarms(transaction.header(), transaction.nowMicros())));
+    }
 
-    /**
-     * Has each tick ask how much of a feed is unread. Every replica that ticks must watch a feed that has a backlog.
-     */
-    void watch(Feed feed, Backlog backlog);
+    public Status status() {
+        return statusOf(state.view());
+    }
 
-    /** Registers a listener that runs whenever this process has committed inputs. The listener must not block. */
-    default void afterIngest(Runnable listener) {}
-
-    /** Returns a new epoch of the named lease, which is not held yet. */
-    Lease lease(String name);
-
-    Status status();
+    /** Returns the status with only the rows and results that were counted after an earlier one. */
+    public Status statusSince(Status earlier) {
+        return statusOf(StatusReader.countedSince(earlier, pipeline(), state.view()));
+    }
 
     /** Like {@link #status}, but may lack what other replicas have committed since this one last did. */
-    default Status lastStatus() {
-        return status();
+    public Status lastStatus() {
+        return statusOf(state.lastView());
+    }
+
+    private Status statusOf(TransactionRunner.View view) {
+        long now = now();
+        Full last = full;
+        String storeFull = last != null && now < last.untilMicros() ? last.reason() : null;
+        return StatusReader.of(context.pipeline(), view, context.watermarks(), context.settings(), storeFull, now);
     }
 
     /**
      * Returns the status together with all other measurements. It reads more than the header, and its cost is metered
      * as a read.
      */
-    Report report();
-
-    /** Returns the totals of the last half hour, oldest first. Its cost is metered as a read. */
-    List<Trend.Point> trend();
+    public Report report() {
+        return meter.asRead(() -> {
+            TransactionRunner.View view = state.view();
+            return reports.of(statusOf(view), view.header(), backlogs, now());
+        });
+    }
 
     /** Runs a function that only reads the store, and meters its cost as a read. */
-    <T> T read(Function<Store, T> reader);
+    public <T> T read(Function<Store, T> reader) {
+        return meter.asRead(() -> reader.apply(store));
+    }
+
+    /** Returns the totals of the last half hour, oldest first. Its cost is metered as a read. */
+    public List<Trend.Point> trend() {
+        return meter.asRead(() -> reports.trend(now()));
+    }
+
+    private long now() {
+        return context.clock().nowMicros();
+    }
 }

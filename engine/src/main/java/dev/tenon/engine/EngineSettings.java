@@ -33,17 +33,6 @@ public record EngineSettings(
         long maxResultBytes) {
     public static final EngineSettings DEFAULT = from(Map.of());
 
-    public EngineSettings(Duration redeliveryWindow, Duration tickPeriod, long maxStateBytes, long maxOutboxBytes) {
-        this(
-                redeliveryWindow,
-                tickPeriod,
-                () -> maxStateBytes,
-                maxOutboxBytes,
-                Limit.KEY_ROWS.usual(),
-                Limit.DEAD_LETTER_BYTES.usual(),
-                Limit.RESULT_BYTES.usual());
-    }
-
     public long maxStateBytes() {
         return stateLimit.getAsLong();
     }
@@ -52,14 +41,7 @@ public record EngineSettings(
     public EngineSettings fittedTo(Stores stores, Pipeline pipeline) {
         return maxStateBytes() != Limit.STATE_BYTES.usual()
                 ? this
-                : new EngineSettings(
-                        redeliveryWindow,
-                        tickPeriod,
-                        () -> stores.defaultStateLimit(pipeline.shards()),
-                        maxOutboxBytes,
-                        maxKeyRows,
-                        maxDeadLetterBytes,
-                        maxResultBytes);
+                : with(tickPeriod, () -> stores.defaultStateLimit(pipeline.shards()));
     }
 
     /**
@@ -67,14 +49,12 @@ public record EngineSettings(
      * everything that has arrived since the previous run.
      */
     public EngineSettings countingEveryGap() {
+        return with(ChronoUnit.CENTURIES.getDuration(), stateLimit);
+    }
+
+    private EngineSettings with(Duration period, LongSupplier limit) {
         return new EngineSettings(
-                redeliveryWindow,
-                ChronoUnit.CENTURIES.getDuration(),
-                stateLimit,
-                maxOutboxBytes,
-                maxKeyRows,
-                maxDeadLetterBytes,
-                maxResultBytes);
+                redeliveryWindow, period, limit, maxOutboxBytes, maxKeyRows, maxDeadLetterBytes, maxResultBytes);
     }
 
     /** Explains why an outbox of this size causes events to be refused, or returns null if it does not. */

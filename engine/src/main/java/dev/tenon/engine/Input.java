@@ -34,6 +34,11 @@ public sealed interface Input {
         return null;
     }
 
+    /** An input that is a record, and not a signal. */
+    sealed interface Data extends Input {
+        Origin origin();
+    }
+
     /**
      * A stream row, with a value for each declared column. The engine rejects it if its time is NULL or too far ahead.
      *
@@ -44,9 +49,14 @@ public sealed interface Input {
             Origin origin,
             @Nullable Object[] values,
             @Nullable RawRecord raw,
-            @Nullable Trace trace) implements Input {
+            @Nullable Trace trace) implements Data {
         public StreamRow(Source feed, Origin origin, @Nullable Object[] values, @Nullable RawRecord raw) {
             this(feed, origin, values, raw, null);
+        }
+
+        /** Returns its event time, or null if that is NULL or its source has none. */
+        public @Nullable Long time() {
+            return feed.time().isPresent() && values[feed.time().getAsInt()] instanceof Long time ? time : null;
         }
     }
 
@@ -55,7 +65,7 @@ public sealed interface Input {
             Table feed,
             Origin origin,
             TableChange change,
-            @Nullable RawRecord raw) implements Input {
+            @Nullable RawRecord raw) implements Data {
         public Change(Table feed, Origin origin, TableChange change) {
             this(feed, origin, change, null);
         }
@@ -78,7 +88,7 @@ public sealed interface Input {
             @Nullable Trace trace,
             boolean isChange,
             @Nullable String sourceTable)
-            implements Input {
+            implements Data {
         public Unreadable(Feed feed, Origin origin, String reason, String raw, @Nullable Trace trace) {
             this(feed, origin, reason, raw, trace, feed instanceof Table && !origin.isInFile(), null);
         }

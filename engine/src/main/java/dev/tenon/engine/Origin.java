@@ -7,6 +7,11 @@ public sealed interface Origin {
     /** The id that late and rejected outputs name. */
     String id();
 
+    /** Returns the CloudEvent that the input came as, or null if it came as none. */
+    default @Nullable Event event() {
+        return this instanceof Event event ? event : null;
+    }
+
     /** Returns the split in which the input first arrived, or null if it has none. */
     default @Nullable Split firstSplit() {
         return this instanceof Offset offset

@@ -46,12 +46,8 @@ public record Redelivery(
                 .toList();
         OptionalLong awaitedSince =
                 state.way == Way.PROBING || !awaited.isEmpty() ? Times.known(since) : OptionalLong.empty();
-        return new Redelivery(
-                state.way,
-                state.returned.size(),
-                awaited,
-                awaitedSince,
-                reason(state, awaited, awaitedSince, nowMicros));
+        String reason = reason(state, awaited, awaitedSince, nowMicros);
+        return new Redelivery(state.way, state.returned.size(), awaited, awaitedSince, reason);
     }
 
     private static @Nullable String reason(BarrierState state, List<Integer> awaited, OptionalLong since, long now) {

@@ -13,14 +13,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.TimeUnit;
 
 /**
  * Records in the state which events this process has refused; see {@link AwaitedRetries}. While the store is
  * unreachable, which may be why they were refused, it keeps them in memory and retries.
  */
 final class RefusedEvents {
-    private static final long RETRY_MILLIS = 100;
+    private static final long RETRY_MICROS = 100_000;
 
     /** A sender that backs off waits about as long again as it has been refused. */
     private static final int BACK_OFF = 2;
@@ -30,7 +29,7 @@ final class RefusedEvents {
     private final Lateness lateness;
     private final PipelineState state;
     private final Clock clock;
-    private final Executor later;
+    private final Executor executor;
 
     /**
      * The events that are not stored yet, by feed and event id. Only ids and times are kept, since an outage can refuse
@@ -46,11 +45,7 @@ final class RefusedEvents {
         this.lateness = new Lateness(plan);
         this.state = state;
         this.clock = clock;
-        this.later = task -> {
-            var unused = clock.completeOnTimeout(
-                            new CompletableFuture<Boolean>(), true, TimeUnit.MILLISECONDS.toMicros(RETRY_MILLIS))
-                    .thenRunAsync(task, executor);
-        };
+        this.executor = executor;
     }
 
     /** Records refused inputs, and stores them at once unless the store is unreachable or busy. */
@@ -77,7 +72,7 @@ final class RefusedEvents {
                         unstored.computeIfAbsent(input.feed(), unused -> new HashMap<>());
                 boolean isFull = events.size() >= AwaitedRetries.MOST_EVENTS;
                 events.merge(
-                        isFull ? new Origin.Event("", "") : originOf(input),
+                        isFull ? new Origin.Event("", "") : ((Input.Data) input).origin(),
                         isFull ? new AwaitedRetries.Refused(0, event.timeMicros()) : event,
                         (one, other) -> one.timeMicros() <= other.timeMicros() ? one : other);
             }
@@ -109,19 +104,20 @@ final class RefusedEvents {
     private synchronized void schedule() {
         if (!isScheduled && !unstored.isEmpty()) {
             isScheduled = true;
-            later.execute(() -> {
-                try {
-                    tryToStore();
-                } finally {
-                    scheduleAgain();
-                }
-            });
+            var unused = clock.completeOnTimeout(new CompletableFuture<Boolean>(), true, RETRY_MICROS)
+                    .thenRunAsync(this::retry, executor);
         }
     }
 
-    private synchronized void scheduleAgain() {
-        isScheduled = false;
-        schedule();
+    private void retry() {
+        try {
+            tryToStore();
+        } finally {
+            synchronized (this) {
+                isScheduled = false;
+                schedule();
+            }
+        }
     }
 
     private synchronized Map<Feed, Map<Origin, AwaitedRetries.Refused>> copy() {
@@ -143,9 +139,5 @@ final class RefusedEvents {
     private synchronized long waitMicros() {
         long backOff = lastMicros == Times.BEGINNING ? 0 : BACK_OFF * (lastMicros - firstMicros);
         return Math.max(AwaitedRetries.LEAST_WAIT_MICROS, Math.min(LONGEST_WAIT_MICROS, backOff));
-    }
-
-    private static Origin originOf(Input input) {
-        return input instanceof Input.StreamRow row ? row.origin() : ((Input.Change) input).origin();
     }
 }

@@ -9,7 +9,9 @@ import dev.tenon.state.Store;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The positions that readers commit under their leases, as text. They are one stored map, whose fields are
@@ -33,21 +35,18 @@ public final class SourceCheckpoints {
     }
 
     public static Map<String, Map<String, String>> read(Transaction transaction) {
-        List<byte[]> fields = new ArrayList<>();
-        transaction.request(
-                new Store.Read(MAP, List.of()), all -> all.forEach(field -> fields.add(requireNonNull(field))));
-        transaction.fetch();
+        List<byte[]> fields = transaction.read(MAP, List.of()).stream()
+                .filter(Objects::nonNull)
+                .toList();
+        List<byte @Nullable []> values = fields.isEmpty() ? List.of() : transaction.read(MAP, fields);
         Map<String, Map<String, String>> checkpoint = new TreeMap<>();
-        for (byte[] field : fields) {
-            String name = new String(field, UTF_8);
+        for (int i = 0; i < fields.size(); i++) {
+            String name = new String(fields.get(i), UTF_8);
             int slash = name.lastIndexOf('/');
-            transaction.request(
-                    new Store.Read(MAP, List.of(field)),
-                    values -> checkpoint
-                            .computeIfAbsent(name.substring(0, slash), unused -> new TreeMap<>())
-                            .put(name.substring(slash + 1), new String(requireNonNull(values.get(0)), UTF_8)));
+            Map<String, String> ofLease =
+                    checkpoint.computeIfAbsent(name.substring(0, slash), unused -> new TreeMap<>());
+            ofLease.put(name.substring(slash + 1), new String(requireNonNull(values.get(i)), UTF_8));
         }
-        transaction.fetch();
         return checkpoint;
     }
 
@@ -57,8 +56,6 @@ public final class SourceCheckpoints {
             fieldsAndValues.add((lease + "/" + key).getBytes(UTF_8));
             fieldsAndValues.add(text.getBytes(UTF_8));
         });
-        if (!checkpoint.isEmpty()) {
-            transaction.write(new Store.Put(MAP, fieldsAndValues));
-        }
+        transaction.write(new Store.Put(MAP, fieldsAndValues));
     }
 }

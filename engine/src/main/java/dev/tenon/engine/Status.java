@@ -6,12 +6,10 @@ import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Table;
 import dev.tenon.state.Store;
 import dev.tenon.state.header.LastRecord;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.OptionalLong;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -60,41 +58,6 @@ public record Status(
         return Objects.requireNonNull(feed(table).table());
     }
 
-    /** Returns this status with only the rows and results that were counted after an earlier status. */
-    public Status since(Status earlier) {
-        return new Status(
-                name,
-                watermarkMicros,
-                waitingFor,
-                stopped,
-                stateRows,
-                stateBytes,
-                results - earlier.results,
-                unmatched - earlier.unmatched,
-                expressionFailures - earlier.expressionFailures,
-                outboxBatches,
-                outboxBytes,
-                Math.max(0, deadLetterCount - earlier.deadLetterCount),
-                refusing,
-                sinkTrouble,
-                problems,
-                since(sources, earlier.sources),
-                since(tables, earlier.tables),
-                kept,
-                beforeSnapshot - earlier.beforeSnapshot,
-                slotLags,
-                IntStream.range(0, expectations.size())
-                        .mapToObj(i -> expectations.get(i).since(earlier.expectations.get(i)))
-                        .toList(),
-                redelivery);
-    }
-
-    private static Map<String, FeedStatus> since(Map<String, FeedStatus> feeds, Map<String, FeedStatus> earlier) {
-        Map<String, FeedStatus> all = new LinkedHashMap<>();
-        feeds.forEach((name, feed) -> all.put(name, feed.since(Objects.requireNonNull(earlier.get(name)))));
-        return all;
-    }
-
     /**
      * The counts and progress of one source or table.
      *
@@ -125,23 +88,6 @@ public record Status(
 
         public boolean hasWaitingLookups() {
             return table != null && table.waitingLookups() > 0;
-        }
-
-        private FeedStatus since(FeedStatus earlier) {
-            return new FeedStatus(
-                    accepted - earlier.accepted,
-                    duplicate - earlier.duplicate,
-                    late - earlier.late,
-                    rejected - earlier.rejected,
-                    watermarkMicros,
-                    ready,
-                    ended,
-                    offsets,
-                    lastRecords,
-                    greatestMicros,
-                    heldAtMicros,
-                    facts,
-                    table);
         }
     }
 
@@ -179,11 +125,7 @@ public record Status(
      * @param violations the number of rows that broke it or, for a rule that ticks check, of failed spans and periods
      * @param isFailing whether a rule that ticks check was not met the last time
      */
-    public record Expected(Expectation expectation, long violations, boolean isFailing) {
-        private Expected since(Expected earlier) {
-            return new Expected(expectation, violations - earlier.violations, isFailing);
-        }
-    }
+    public record Expected(Expectation expectation, long violations, boolean isFailing) {}
 
     /** How much of its log a database keeps because the pipeline has not confirmed it. */
     public record SlotLag(long bytes, long measuredAtMicros) {}

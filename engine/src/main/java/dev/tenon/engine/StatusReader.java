@@ -12,7 +12,7 @@ import dev.tenon.core.time.Times;
 import dev.tenon.core.value.ByteSizes;
 import dev.tenon.engine.measure.Stalls;
 import dev.tenon.engine.task.ShardTask;
-import dev.tenon.engine.task.TransactionRunner;
+import dev.tenon.engine.task.TransactionRunner.View;
 import dev.tenon.engine.task.Watermarks;
 import dev.tenon.state.Store;
 import dev.tenon.state.header.BufferState;
@@ -39,7 +39,7 @@ final class StatusReader {
      */
     static Status of(
             Pipeline pipeline,
-            TransactionRunner.View view,
+            View view,
             Watermarks watermarks,
             EngineSettings settings,
             @Nullable String storeFull,
@@ -55,11 +55,11 @@ final class StatusReader {
         }
         return new Status(
                 pipeline.name(),
-                Times.known(header.watermark == Times.END ? header.greatestTime() : header.watermark),
+                Times.known(header.shownWatermark()),
                 waitingFor == null ? null : waitingFor.name(),
                 view.stopped(),
                 ShardTask.keptRows(header),
-                ShardTask.keptBytes(header) + header.tableBytes(),
+                ShardTask.stateBytes(header),
                 header.number(CounterNames.RESULTS),
                 header.number(CounterNames.UNMATCHED),
                 header.number(CounterNames.EXPRESSION_FAILURES),
@@ -83,8 +83,26 @@ final class StatusReader {
                 redelivery);
     }
 
-    private static List<Problem> problems(
-            TransactionRunner.View view, @Nullable String refusing, List<Problem> stalls) {
+    /** Subtracts an earlier status's counts from a view, whose header is changed and so must be the caller's own. */
+    static View countedSince(Status earlier, Pipeline pipeline, View view) {
+        Header header = view.header();
+        header.count(CounterNames.RESULTS, -earlier.results());
+        header.count(CounterNames.UNMATCHED, -earlier.unmatched());
+        header.count(CounterNames.EXPRESSION_FAILURES, -earlier.expressionFailures());
+        header.count(CounterNames.BEFORE_SNAPSHOT, -earlier.beforeSnapshot());
+        for (Status.Expected each : earlier.expectations()) {
+            header.count(CounterNames.VIOLATIONS + each.expectation().id(), -each.violations());
+        }
+        for (Feed feed : pipeline.feeds()) {
+            Status.FeedStatus before = earlier.feed(feed);
+            header.feed(feed).count(-before.accepted(), -before.duplicate(), -before.late(), -before.rejected());
+        }
+        long deadLetters = Math.min(earlier.deadLetterCount(), view.outbox().deadLetterCount());
+        Store.OutboxSize outbox = view.outbox().plus(new Store.OutboxSize(0, 0, -deadLetters, 0, null));
+        return new View(header, outbox, view.stopped());
+    }
+
+    private static List<Problem> problems(View view, @Nullable String refusing, List<Problem> stalls) {
         List<Problem> problems = new ArrayList<>();
         if (view.stopped() != null) {
             problems.add(new Problem(Problem.Cause.STOPPED, "it has stopped: " + view.stopped()));
@@ -106,11 +124,9 @@ final class StatusReader {
         return problems;
     }
 
-    private static @Nullable String refusing(
-            TransactionRunner.View view, @Nullable Feed waitingFor, EngineSettings settings) {
+    private static @Nullable String refusing(View view, @Nullable Feed waitingFor, EngineSettings settings) {
         String byOutput = settings.refusalFor(view.outbox());
-        if (byOutput != null
-                || ShardTask.keptBytes(view.header()) + view.header().tableBytes() <= settings.maxStateBytes()) {
+        if (byOutput != null || ShardTask.stateBytes(view.header()) <= settings.maxStateBytes()) {
             return byOutput;
         }
         return "the state is over its limit of %s%s; raise %s (--max-state) if the watermark does not make room"

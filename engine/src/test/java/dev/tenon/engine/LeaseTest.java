@@ -64,7 +64,7 @@ class LeaseTest {
 
     private Engine replica(Stores stores) {
         Sink sink = (sequence, outputs) -> CompletableFuture.completedFuture(Sink.Delivery.ACCEPTED);
-        return new StoreEngine(
+        return new Engine(
                 pipeline, stores.of(pipeline.name()), sink, Clock.SYSTEM, EngineSettings.DEFAULT, Runnable::run);
     }
 

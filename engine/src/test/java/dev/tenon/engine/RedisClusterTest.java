@@ -87,8 +87,7 @@ class RedisClusterTest {
             outputs.forEach(output -> results.add(new String(output.json(), UTF_8)));
             return CompletableFuture.completedFuture(Sink.Delivery.ACCEPTED);
         };
-        return new StoreEngine(
-                pipeline, stores.of("moving"), sink, Clock.SYSTEM, EngineSettings.DEFAULT, Runnable::run);
+        return new Engine(pipeline, stores.of("moving"), sink, Clock.SYSTEM, EngineSettings.DEFAULT, Runnable::run);
     }
 
     private static void send(Engine engine, String source, String id) {

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 
 /** State on disk, for the one process that runs its pipelines. Other commands use {@link DiskClientStores}. */
@@ -42,29 +41,19 @@ public final class DiskStores implements Stores {
 
     private static StateLock lock(StateFolder folder) {
         try {
-            folder.create();
-            StateLock lock = new StateLock(folder);
-            try {
-                take(lock, folder);
-                return lock;
-            } catch (IOException | RuntimeException failure) {
-                lock.close();
-                throw failure;
-            }
+            return requireNonNull(StateLock.open(folder, lock -> take(lock, folder)));
         } catch (IOException failure) {
             throw folder.unusable(failure);
         }
     }
 
-    private static void take(StateLock lock, StateFolder folder) throws IOException {
+    private static boolean take(StateLock lock, StateFolder folder) throws IOException {
         if (!lock.tryToRun()) {
+            String runner = lock.runner().map(id -> " (" + id + ")").orElse("");
             throw new Refusal(
                     Refusal.Reason.BUSY,
                     "%s is already running in another process%s, which has its state in %s\n  stop that one, or give this one a state of its own with --state DIR\n  for replicas that share their state, use --redis URL"
-                            .formatted(
-                                    folder.pipeline(),
-                                    lock.runner().map(id -> " (" + id + ")").orElse(""),
-                                    folder.root()));
+                            .formatted(folder.pipeline(), runner, folder.root()));
         }
         for (long waited = 0; !lock.tryToUseFile(); waited += PAUSE_MICROS) {
             if (waited >= WAIT_MICROS) {
@@ -75,24 +64,12 @@ public final class DiskStores implements Stores {
             }
             Clock.SYSTEM.sleep(PAUSE_MICROS);
         }
+        return true;
     }
 
     @Override
     public Store of(String pipelineName) {
         return new StoreCalls(requireNonNull(states.get(pipelineName), pipelineName)::answer);
-    }
-
-    @Override
-    public Map<String, Long> stateVersions(List<String> pipelineNames) {
-        Map<String, Long> stateVersions = new HashMap<>();
-        for (String name : pipelineNames) {
-            try {
-                stateVersions.put(name, of(name).head(0, 0).stateVersion());
-            } catch (Refusal failing) {
-                // It is left out, so its own tick meets the failure and reports it.
-            }
-        }
-        return stateVersions;
     }
 
     @Override

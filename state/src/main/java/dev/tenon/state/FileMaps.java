@@ -12,19 +12,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * Maps as ranges of one B-tree, since a lookup's index has a map for each value, which can be millions. A key is the
  * shard, the map's name and the field, with a NUL between them and one character for each byte of the field.
+ *
+ * @param shard empty for the pipeline's own maps
  */
-final class FileMaps implements Maps {
-    private final MVMap<String, byte[]> tree;
-    private final String shard;
-
-    FileMaps(MVMap<String, byte[]> tree) {
-        this(tree, "");
-    }
-
-    private FileMaps(MVMap<String, byte[]> tree, String shard) {
-        this.tree = tree;
-        this.shard = shard;
-    }
+record FileMaps(MVMap<String, byte[]> tree, String shard) implements Maps {
 
     @Override
     public byte @Nullable [] get(String map, byte[] field) {

@@ -1,5 +1,7 @@
 package dev.tenon.state;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.tenon.state.StoreCalls.Operation;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -7,6 +9,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,13 +18,11 @@ import org.jspecify.annotations.Nullable;
  * is reopened, as after a crash. Callers never touch the file themselves, since an interrupt would close it.
  */
 final class GroupSync {
-    private static final byte[] NO_REPLY = {};
-
     private interface Work {
-        byte[] run() throws IOException;
+        void run() throws IOException;
     }
 
-    private record Call(Work work, CompletableFuture<byte[]> reply) {}
+    private record Call(Work work, CompletableFuture<Boolean> synced) {}
 
     private final StateFolder folder;
     private final int cacheMegabytes;
@@ -44,39 +45,32 @@ final class GroupSync {
 
     /** Answers a request of {@link StoreCalls}. */
     byte[] answer(byte[] request) {
-        return submit(() -> {
+        AtomicReference<byte[]> reply = new AtomicReference<>();
+        submit(() -> {
             // Check that the disk takes writes first. Output that is sent but cannot be settled would be sent again at
             // every tick.
             if (isFailing && Operation.of(request) == Operation.CLAIM) {
                 file().touch();
             }
-            return StoreCalls.answer(file().store(), request);
+            reply.set(StoreCalls.answer(file().store(), request));
         });
+        return requireNonNull(reply.get());
     }
 
     /** If the last write failed, tries another, and throws a {@link Refusal} if that fails too. */
     void check() {
         if (isFailing) {
-            submit(() -> {
-                file().touch();
-                return NO_REPLY;
-            });
+            submit(() -> file().touch());
         }
     }
 
     void open() {
-        submit(() -> {
-            file();
-            return NO_REPLY;
-        });
+        submit(this::file);
     }
 
     void close() {
         try {
-            submit(() -> {
-                isClosed = true;
-                return NO_REPLY;
-            });
+            submit(() -> isClosed = true);
         } catch (Refusal failing) {
             // All that was acknowledged has been synced, and the next start finds it.
         }
@@ -91,7 +85,7 @@ final class GroupSync {
         return file;
     }
 
-    private byte[] submit(Work work) {
+    private void submit(Work work) {
         Call call = new Call(work, new CompletableFuture<>());
         synchronized (this) {
             waiting.add(call);
@@ -101,7 +95,7 @@ final class GroupSync {
             }
         }
         try {
-            return call.reply().join();
+            call.synced().join();
         } catch (CompletionException failed) {
             throw failed.getCause() instanceof RuntimeException cause ? cause : failed;
         }
@@ -127,9 +121,8 @@ final class GroupSync {
     }
 
     private void run(List<Call> group) throws IOException {
-        List<byte[]> replies = new ArrayList<>();
         for (Call call : group) {
-            replies.add(call.work().run());
+            call.work().run();
         }
         if (file != null && file.sync()) {
             isFailing = false;
@@ -138,9 +131,7 @@ final class GroupSync {
             file.close();
             file = null;
         }
-        for (int i = 0; i < group.size(); i++) {
-            group.get(i).reply().complete(replies.get(i));
-        }
+        group.forEach(call -> call.synced().complete(true));
     }
 
     private void fail(List<Call> group, Throwable cause) {
@@ -149,6 +140,6 @@ final class GroupSync {
             file.abandon();
             file = null;
         }
-        group.forEach(call -> call.reply().completeExceptionally(cause));
+        group.forEach(call -> call.synced().completeExceptionally(cause));
     }
 }

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 final class LocalStore implements Store {
     // The store's own maps. None of the engine's has a name that starts with #.
     private static final String HEAD = "#head";
-    private static final String PAGES = "#outbox";
+    private static final String OUTBOX = "#outbox";
     private static final String DEAD_LETTERS = "#dead-letters";
     private static final String EXPIRIES = "#expiries";
     private static final byte[] HEADER = {'h'};
@@ -121,11 +121,9 @@ final class LocalStore implements Store {
                 .map(Map.Entry::getKey)
                 .toList();
         extendClaims(free, claimMicros);
-        return new Claimed(
-                free.stream()
-                        .map(sequence -> new OutputBatch(sequence, entry(PAGES, sequence)))
-                        .toList(),
-                pending.size() > free.size());
+        List<OutputBatch> batches = new ArrayList<>();
+        free.forEach(sequence -> batches.add(new OutputBatch(sequence, entry(OUTBOX, sequence))));
+        return new Claimed(batches, pending.size() > free.size());
     }
 
     @Override
@@ -145,8 +143,8 @@ final class LocalStore implements Store {
     }
 
     private void settle(Settled outputBatch) {
-        outboxBytes -= entry(PAGES, outputBatch.sequence()).length;
-        maps.remove(PAGES, bytesOf(outputBatch.sequence()));
+        outboxBytes -= entry(OUTBOX, outputBatch.sequence()).length;
+        maps.remove(OUTBOX, bytesOf(outputBatch.sequence()));
         if (outputBatch.refused() != null) {
             maps.put(DEAD_LETTERS, bytesOf(nextDeadLetter++), outputBatch.refused());
             deadLetterCount += outputBatch.refusedCount();
@@ -228,7 +226,7 @@ final class LocalStore implements Store {
     }
 
     private void hold(long sequence, byte[] bytes, long claimedUntil) {
-        maps.put(PAGES, bytesOf(sequence), bytes);
+        maps.put(OUTBOX, bytesOf(sequence), bytes);
         claims.put(sequence, claimedUntil);
         outboxBytes += bytes.length;
     }
@@ -269,7 +267,7 @@ final class LocalStore implements Store {
         troubleBatch = numbers.getLong();
         troubleSince = numbers.getLong();
         claims.clear();
-        maps.fields(PAGES, Read.ALL).forEach(sequence -> claims.put(numberOf(sequence), Long.MIN_VALUE));
+        maps.fields(OUTBOX, Read.ALL).forEach(sequence -> claims.put(numberOf(sequence), Long.MIN_VALUE));
         expiries.clear();
         for (byte[] map : maps.fields(EXPIRIES, Read.ALL)) {
             expiries.put(new String(map, UTF_8), numberOf(requireNonNull(maps.get(EXPIRIES, map))));
@@ -280,7 +278,7 @@ final class LocalStore implements Store {
         return requireNonNull(maps.get(map, bytesOf(number)));
     }
 
-    private static byte[] bytesOf(long number) {
+    static byte[] bytesOf(long number) {
         return ByteBuffer.allocate(Long.BYTES).putLong(number).array();
     }
 

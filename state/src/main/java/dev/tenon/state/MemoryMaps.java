@@ -6,6 +6,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Maps on the heap. */
@@ -40,10 +41,7 @@ final class MemoryMaps implements Maps {
 
     @Override
     public List<byte[]> fields(String map, int most) {
-        return orEmpty(map).values.keySet().stream()
-                .limit(most)
-                .map(name -> name.getBytes(ISO_8859_1))
-                .toList();
+        return fieldsOf(orEmpty(map).values.keySet().stream().limit(most));
     }
 
     @Override
@@ -55,11 +53,7 @@ final class MemoryMaps implements Maps {
         int size = fields.scanned.size();
         int from = cursor.isEmpty() ? 0 : Math.min(size, Integer.parseInt(cursor));
         int to = Math.min(size, from + count);
-        return new Store.Scanned(
-                fields.scanned.subList(from, to).stream()
-                        .map(name -> name.getBytes(ISO_8859_1))
-                        .toList(),
-                to == size ? "" : Integer.toString(to));
+        return new Store.Scanned(fieldsOf(fields.scanned.subList(from, to).stream()), to == size ? "" : "" + to);
     }
 
     @Override
@@ -84,5 +78,9 @@ final class MemoryMaps implements Maps {
     /** Converts a field to a string with one character for each byte, because arrays cannot be map keys. */
     private static String nameOf(byte[] field) {
         return new String(field, ISO_8859_1);
+    }
+
+    private static List<byte[]> fieldsOf(Stream<String> names) {
+        return names.map(name -> name.getBytes(ISO_8859_1)).toList();
     }
 }

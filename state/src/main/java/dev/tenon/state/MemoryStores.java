@@ -1,9 +1,7 @@
 package dev.tenon.state;
 
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.Collectors;
 
 /** State that lives and dies with the process. */
 public final class MemoryStores implements Stores {
@@ -17,18 +15,6 @@ public final class MemoryStores implements Stores {
     @Override
     public Store of(String pipelineName) {
         return stores.computeIfAbsent(pipelineName, unused -> new LocalStore(new MemoryMaps(), clock));
-    }
-
-    @Override
-    public Map<String, Long> stateVersions(List<String> pipelineNames) {
-        return pipelineNames.stream()
-                .collect(Collectors.toMap(
-                        name -> name, name -> of(name).head(0, 0).stateVersion()));
-    }
-
-    @Override
-    public void check() {
-        // Memory is always in reach, and evicts nothing.
     }
 
     @Override

@@ -65,26 +65,26 @@ final class RedisCalls {
             String prefix, Request bySha, Supplier<Request> withText, boolean isCommit, Predicate<Response> mustLast) {
         return call(
                 prefix,
-                node -> nodes.pool(node)
-                        .connect()
-                        .compose(connection -> safety.of(
-                                        node,
-                                        () -> connection
-                                                .send(Request.cmd(Command.INFO))
-                                                .map(String::valueOf))
-                                .compose(server -> isCommit && server.problem() != null
-                                        ? Future.<Response>failedFuture(RedisErrors.UNSAFE + server.problem())
-                                        : runWhole(server, connection, bySha)
-                                                .recover(failure -> String.valueOf(failure.getMessage())
-                                                                .startsWith("NOSCRIPT")
-                                                        ? runWhole(server, connection, withText.get())
-                                                        : Future.failedFuture(failure))
-                                                .compose(reply ->
-                                                        server.replicas() > 0 && reply != null && mustLast.test(reply)
-                                                                ? awaitReplicas(connection, server.replicas())
-                                                                        .map(reply)
-                                                                : Future.succeededFuture(reply)))
-                                .onComplete(done -> connection.close())));
+                node -> nodes.pool(node).connect().compose(connection -> {
+                    Supplier<Future<String>> info =
+                            () -> connection.send(Request.cmd(Command.INFO)).map(String::valueOf);
+                    return safety.of(node, info)
+                            .compose(server -> {
+                                if (isCommit && server.problem() != null) {
+                                    return Future.<Response>failedFuture(RedisErrors.UNSAFE + server.problem());
+                                }
+                                return runWhole(server, connection, bySha)
+                                        .recover(failure -> String.valueOf(failure.getMessage())
+                                                        .startsWith("NOSCRIPT")
+                                                ? runWhole(server, connection, withText.get())
+                                                : Future.failedFuture(failure))
+                                        .compose(reply -> server.replicas() > 0 && reply != null && mustLast.test(reply)
+                                                ? awaitReplicas(connection, server.replicas())
+                                                        .map(reply)
+                                                : Future.succeededFuture(reply));
+                            })
+                            .onComplete(done -> connection.close());
+                }));
     }
 
     /** Sends the requests in order on one connection. */
@@ -128,7 +128,7 @@ final class RedisCalls {
         String entry = await(nodes.entry(), null);
         String info = await(nodes.info(entry), entry);
         if (!info.contains("cluster_enabled:1")) {
-            return Map.of(entry, safety.heard(entry, info));
+            return Map.of(entry, safety.update(entry, info));
         }
         Map<String, Future<String>> asked = new TreeMap<>();
         await(nodes.clusterMembers(entry), entry).forEach(node -> asked.put(node, nodes.info(node)));
@@ -136,7 +136,7 @@ final class RedisCalls {
         asked.forEach((node, answer) -> {
             String text = await(answer.otherwise(""), node);
             if (!text.isEmpty()) {
-                servers.put(node, safety.heard(node, text));
+                servers.put(node, safety.update(node, text));
             }
         });
         return servers;
@@ -210,8 +210,8 @@ final class RedisCalls {
     private Refusal refusal(String problem, @Nullable String node) {
         Refusal refusal = RedisErrors.refusal(node == null ? String.join(",", url.hosts()) : node, problem);
         if (node != null && refusal.reason() == Refusal.Reason.STATE_UNREACHABLE) {
-            nodes.doubt(node);
-            safety.doubt(node);
+            nodes.invalidate(node);
+            safety.invalidate(node);
         }
         return refusal;
     }

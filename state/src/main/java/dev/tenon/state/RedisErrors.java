@@ -43,14 +43,10 @@ final class RedisErrors {
         }
         // Redis repeats the arguments of a command that it does not know, and those of AUTH are secret.
         String shown = problem.replaceAll(",? with args beginning with(?s).*", "");
+        String state = problem.startsWith(FEW_REPLICAS) ? "lacks replicas" : "is out of reach";
         return new Refusal(
                 Refusal.Reason.STATE_UNREACHABLE,
-                "Redis at %s %s (%s); %s"
-                        .formatted(
-                                address,
-                                problem.startsWith(FEW_REPLICAS) ? "lacks replicas" : "is out of reach",
-                                shown,
-                                fix(problem)));
+                "Redis at %s %s (%s); %s".formatted(address, state, shown, fix(problem)));
     }
 
     /**

@@ -24,6 +24,7 @@ import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -83,10 +84,8 @@ final class RedisNodes {
             for (Response range : ranges) {
                 for (int i = 2; i < range.size(); i++) {
                     Response host = range.get(i).get(0);
-                    found.add(address(
-                            host == null ? "" : host.toString(),
-                            range.get(i).get(1).toString(),
-                            node));
+                    String port = range.get(i).get(1).toString();
+                    found.add(address(host == null ? "" : host.toString(), port, node));
                 }
             }
             members = found;
@@ -95,7 +94,7 @@ final class RedisNodes {
     }
 
     /** Stops routing to a node, so that the next request looks for its server again. */
-    void doubt(String node) {
+    void invalidate(String node) {
         ownersByPrefix.values().removeIf(node::equals);
 
         if (node.equals(entry)) {
@@ -120,10 +119,6 @@ final class RedisNodes {
         return ask(pool(node), Request.cmd(Command.INFO)).map(String::valueOf);
     }
 
-    private Future<String> info(String node, String section) {
-        return ask(pool(node), Request.cmd(Command.INFO).arg(section)).map(String::valueOf);
-    }
-
     void close() {
         List.copyOf(pools.keySet()).forEach(this::disconnect);
     }
@@ -137,22 +132,14 @@ final class RedisNodes {
             return Future.succeededFuture(url.hosts().get(0));
         }
         // Several hosts must form a cluster, or each would hold a separate state.
-        return first(
-                members,
-                node -> ifSays(
-                        node,
-                        "cluster",
-                        "cluster_enabled:1",
-                        "the URL names several hosts, which must be nodes of one cluster, and " + node + " is not"));
+        String rule = "the URL names several hosts, which must be nodes of one cluster, and ";
+        return first(members, node -> ifSays(node, "cluster", "cluster_enabled:1", rule + node + " is not"));
     }
 
     private Future<String> masterBy(String host, RedisUrl.Sentinel sentinel) {
         Redis asked = pools.computeIfAbsent("sentinel " + host, unused -> connect(host, sentinel.login(), 0));
-        return ask(
-                        asked,
-                        Request.cmd(Command.create("sentinel"))
-                                .arg("get-master-addr-by-name")
-                                .arg(sentinel.masterName()))
+        Request question = Request.cmd(Command.create("sentinel")).arg("get-master-addr-by-name");
+        return ask(asked, question.arg(sentinel.masterName()))
                 .recover(failure -> Future.failedFuture("sentinel " + host + ": " + failure.getMessage()))
                 .compose(master -> {
                     if (master == null) {
@@ -165,8 +152,9 @@ final class RedisNodes {
     }
 
     private Future<String> ifSays(String node, String section, String line, String otherwise) {
-        return info(node, section)
-                .compose(info -> info.contains(line) ? Future.succeededFuture(node) : Future.failedFuture(otherwise));
+        return ask(pool(node), Request.cmd(Command.INFO).arg(section))
+                .map(info -> String.valueOf(info).contains(line))
+                .compose(says -> says ? Future.succeededFuture(node) : Future.failedFuture(otherwise));
     }
 
     /** Returns the first successful answer. It asks all hosts at once, so that silent ones cost no time. */
@@ -176,13 +164,11 @@ final class RedisNodes {
                 .map(host -> question.apply(host).onSuccess(first::tryComplete))
                 .toList();
         Future.join(answers)
-                .onFailure(unused -> first.tryFail(String.join(
-                        "; ",
-                        answers.stream()
-                                .filter(Future::failed)
-                                .map(answer -> String.valueOf(answer.cause().getMessage()))
-                                .distinct()
-                                .toList())));
+                .onFailure(unused -> first.tryFail(answers.stream()
+                        .filter(Future::failed)
+                        .map(answer -> String.valueOf(answer.cause().getMessage()))
+                        .distinct()
+                        .collect(Collectors.joining("; "))));
         return first.future();
     }
 

@@ -36,10 +36,10 @@ final class RedisSafety {
         Server known = servers.get(node);
         return known != null && System.nanoTime() - known.askedNanos() < FRESH_NANOS
                 ? Future.succeededFuture(known)
-                : info.get().map(text -> heard(node, text));
+                : info.get().map(text -> update(node, text));
     }
 
-    Server heard(String node, String text) {
+    Server update(String node, String text) {
         RedisInfo info = RedisInfo.parse(text);
         return servers.compute(node, (unused, before) -> {
             // A master that has lost its replicas may be about to be replaced by one of them.
@@ -59,7 +59,7 @@ final class RedisSafety {
     }
 
     /** Expires a server's cached status, since another server may answer at this address next time. */
-    void doubt(String node) {
+    void invalidate(String node) {
         servers.computeIfPresent(
                 node,
                 (unused, known) ->

@@ -28,15 +28,15 @@ final class RedisStore implements Store {
     private static final int CLUSTER_SLOTS = 16_384;
     private static final byte[] NOTHING = {};
 
-    private final RedisCalls link;
+    private final RedisCalls redis;
     private final String tag;
     private final String prefix;
     /** The last state version that enough replicas were found to have. */
     private volatile long replicated = NO_STATE;
 
-    RedisStore(RedisCalls link, String tag) {
+    RedisStore(RedisCalls redis, String tag) {
         this.tag = tag;
-        this.link = link;
+        this.redis = redis;
         this.prefix = prefixOf(tag);
     }
 
@@ -55,13 +55,11 @@ final class RedisStore implements Store {
      */
     @Override
     public Head head(long replica, long lockMicros) {
-        String known = link.safety().waitsForReplicas() ? String.valueOf(replicated) : "";
+        String known = redis.safety().waitsForReplicas() ? String.valueOf(replicated) : "";
         Predicate<Response> isNew = reply -> reply.get(6).toLong() == 1;
-        Response head = requireNonNull(call(
-                "head",
-                List.of(),
-                script -> script.arg(replica).arg(lockMicros / 1000).arg(known),
-                isNew));
+        Consumer<Request> arguments =
+                script -> script.arg(replica).arg(lockMicros / 1000).arg(known);
+        Response head = requireNonNull(call("head", List.of(), arguments, isNew));
         if (isNew.test(head)) {
             replicated = head.get(0).toLong();
         }
@@ -75,7 +73,7 @@ final class RedisStore implements Store {
 
     @Override
     public void releaseLock(long replica) {
-        call("passTurn", List.of(), script -> script.arg(replica));
+        call("passTurn", script -> script.arg(replica));
     }
 
     /**
@@ -94,7 +92,7 @@ final class RedisStore implements Store {
             requests.add(request);
         }
         requests.add(readVersion(prefix));
-        List<Response> replies = link.sendAll(prefix, requests);
+        List<Response> replies = redis.sendAll(prefix, requests);
         Response current = replies.get(reads.size());
         if (stateVersion != ANY_VERSION && (current == null ? NO_STATE : current.toLong()) != stateVersion) {
             return null;
@@ -113,15 +111,10 @@ final class RedisStore implements Store {
     @Override
     public @Nullable OutboxSize commit(Commit commit) {
         Consumer<Request> arguments = script -> {
-            script.arg(commit.replica())
-                    .arg(commit.expectedVersion())
-                    .arg(commit.newVersion())
-                    .arg(commit.header());
-            script.arg(commit.evenWhenFull() ? 1 : 0)
-                    .arg(commit.claimMicros() / 1000)
-                    .arg(commit.batches().size());
-            commit.batches()
-                    .forEach(outputBatch -> script.arg(outputBatch.sequence()).arg(outputBatch.bytes()));
+            script.arg(commit.replica()).arg(commit.expectedVersion()).arg(commit.newVersion());
+            script.arg(commit.header()).arg(commit.evenWhenFull() ? 1 : 0);
+            script.arg(commit.claimMicros() / 1000).arg(commit.batches().size());
+            commit.batches().forEach(batch -> script.arg(batch.sequence()).arg(batch.bytes()));
             commit.writes().forEach(write -> add(script, write));
         };
         Response size = call("commit", commit.writes(), arguments, applied -> true);
@@ -135,7 +128,7 @@ final class RedisStore implements Store {
     @Override
     public Scanned scan(String map, String cursor, int count) {
         Request request = Request.cmd(Command.HSCAN).arg(prefix + map).arg(cursor.isEmpty() ? "0" : cursor);
-        Response reply = requireNonNull(link.send(prefix, request.arg("COUNT").arg(count)));
+        Response reply = requireNonNull(redis.send(prefix, request.arg("COUNT").arg(count)));
         List<byte[]> fields = new ArrayList<>();
         for (int i = 0; i < reply.get(1).size(); i += 2) {
             fields.add(reply.get(1).get(i).toBytes());
@@ -146,17 +139,13 @@ final class RedisStore implements Store {
 
     @Override
     public Claimed claim(long upToSequence, int maxBatches, long claimMicros) {
-        Response reply = requireNonNull(call(
-                "claim",
-                List.of(),
-                script -> script.arg(upToSequence).arg(maxBatches).arg(claimMicros / 1000)));
+        Response reply = requireNonNull(
+                call("claim", script -> script.arg(upToSequence).arg(maxBatches).arg(claimMicros / 1000)));
         List<OutputBatch> batches = new ArrayList<>();
         for (Response outputBatch : reply.get(1)) {
             byte[] bytes = bytesOf(outputBatch.get(1));
             if (bytes == null) {
-                throw new Refusal(
-                        Refusal.Reason.STOPPED,
-                        "output that was not sent yet has vanished from Redis (" + prefix + "outbox)");
+                throw Refusal.stopped("output that was not sent yet has vanished from Redis (" + prefix + "outbox)");
             }
             batches.add(new OutputBatch(outputBatch.get(0).toLong(), bytes));
         }
@@ -165,7 +154,7 @@ final class RedisStore implements Store {
 
     @Override
     public void extendClaims(List<Long> sequences, long claimMicros) {
-        call("extendClaims", List.of(), script -> {
+        call("extendClaims", script -> {
             script.arg(claimMicros / 1000);
             sequences.forEach(sequence -> script.arg(sequence.longValue()));
         });
@@ -173,21 +162,20 @@ final class RedisStore implements Store {
 
     @Override
     public OutboxSize settle(List<Settled> batches) {
-        return outboxSize(requireNonNull(call(
-                "settle",
-                List.of(),
-                script -> batches.forEach(outputBatch -> script.arg(outputBatch.sequence())
-                        .arg(Objects.requireNonNullElse(outputBatch.remainder(), NOTHING))
-                        .arg(Objects.requireNonNullElse(outputBatch.refused(), NOTHING))
-                        .arg(outputBatch.refusedCount())
-                        .arg(outputBatch.problem())))));
+        return outboxSize(requireNonNull(call("settle", script -> {
+            for (Settled batch : batches) {
+                script.arg(batch.sequence()).arg(Objects.requireNonNullElse(batch.remainder(), NOTHING));
+                script.arg(Objects.requireNonNullElse(batch.refused(), NOTHING));
+                script.arg(batch.refusedCount()).arg(batch.problem());
+            }
+        })));
     }
 
     @Override
     public List<byte[]> deadLetters(long from, int count) {
         Request range =
                 Request.cmd(Command.LRANGE).arg(prefix + "aside").arg(from).arg(from + count - 1);
-        return requireNonNull(link.send(prefix, range)).stream()
+        return requireNonNull(redis.send(prefix, range)).stream()
                 .map(Response::toBytes)
                 .toList();
     }
@@ -202,7 +190,7 @@ final class RedisStore implements Store {
             String salted = tag + "/" + index + "/" + salt;
             int quarter = ZModem.generate(salted) * 4 * count / CLUSTER_SLOTS - 4 * index;
             if (quarter == 1 || quarter == 2) {
-                return new RedisStore(link, salted);
+                return new RedisStore(redis, salted);
             }
         }
     }
@@ -216,11 +204,11 @@ final class RedisStore implements Store {
         Request unlink = Request.cmd(Command.UNLINK).arg(prefix + "outbox");
         do {
             String from = cursor;
-            Response found = requireNonNull(
-                    call("scan", List.of(), script -> script.arg(from).arg(prefix + "*")));
+            Response found =
+                    requireNonNull(call("scan", script -> script.arg(from).arg(prefix + "*")));
             cursor = found.get(0).toString();
             // Deletion lags the scan by one batch, because Kvrocks skips a key if the one at its cursor is gone.
-            link.send(prefix, unlink);
+            redis.send(prefix, unlink);
             unlink = Request.cmd(Command.UNLINK).arg(prefix + "outbox");
             for (Response key : found.get(1)) {
                 if (!key.toString().equals(prefix + "head")) {
@@ -228,12 +216,12 @@ final class RedisStore implements Store {
                 }
             }
         } while (!cursor.equals("0"));
-        link.send(prefix, unlink);
-        link.send(prefix, Request.cmd(Command.UNLINK).arg(prefix + "head"));
+        redis.send(prefix, unlink);
+        redis.send(prefix, Request.cmd(Command.UNLINK).arg(prefix + "head"));
     }
 
-    private @Nullable Response call(String operation, List<Write> writes, Consumer<Request> arguments) {
-        return call(operation, writes, arguments, reply -> false);
+    private @Nullable Response call(String operation, Consumer<Request> arguments) {
+        return call(operation, List.of(), arguments, reply -> false);
     }
 
     private @Nullable Response call(
@@ -245,7 +233,7 @@ final class RedisStore implements Store {
             arguments.accept(script.arg(operation));
             return script;
         };
-        return link.sendScript(
+        return redis.sendScript(
                 prefix,
                 complete.apply(Request.cmd(Command.EVALSHA).arg(SCRIPT_SHA)),
                 () -> complete.apply(Request.cmd(Command.EVAL).arg(SCRIPT)),
@@ -263,11 +251,8 @@ final class RedisStore implements Store {
         } else if (write instanceof Expire expire) {
             script.arg("PEXPIREAT").arg(1).arg(expire.atMicros() / 1000 + 1);
         } else if (write instanceof RemoveDeadLetters removed) {
-            script.arg("LTRIM")
-                    .arg(3)
-                    .arg(removed.entries())
-                    .arg(-removed.outputs())
-                    .arg(-removed.bytes());
+            script.arg("LTRIM").arg(3).arg(removed.entries());
+            script.arg(-removed.outputs()).arg(-removed.bytes());
         } else {
             script.arg("UNLINK").arg(0);
         }

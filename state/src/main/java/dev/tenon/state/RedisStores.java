@@ -12,11 +12,11 @@ import org.jspecify.annotations.Nullable;
 /** State in Redis, shared by any number of replicas. */
 public final class RedisStores implements Stores {
 
-    private final RedisCalls link;
+    private final RedisCalls redis;
     private final @Nullable Vertx ownVertx;
 
-    private RedisStores(RedisCalls link, @Nullable Vertx ownVertx) {
-        this.link = link;
+    private RedisStores(RedisCalls redis, @Nullable Vertx ownVertx) {
+        this.redis = redis;
         this.ownVertx = ownVertx;
     }
 
@@ -48,13 +48,13 @@ public final class RedisStores implements Stores {
 
     @Override
     public Store of(String pipelineName) {
-        return new RedisStore(link, pipelineName);
+        return new RedisStore(redis, pipelineName);
     }
 
     @Override
     public Map<String, Long> stateVersions(List<String> pipelineNames) {
         List<@Nullable Response> replies =
-                link.tryEach(pipelineNames.stream().map(RedisStore::prefixOf).toList(), RedisStore::readVersion);
+                redis.tryEach(pipelineNames.stream().map(RedisStore::prefixOf).toList(), RedisStore::readVersion);
         Map<String, Long> stateVersions = new HashMap<>();
         for (int i = 0; i < replies.size(); i++) {
             Response stateVersion = replies.get(i);
@@ -67,9 +67,9 @@ public final class RedisStores implements Stores {
 
     @Override
     public void check() {
-        link.servers().forEach((address, server) -> {
+        redis.servers().forEach((address, server) -> {
             if (server.problem() != null) {
-                throw new Refusal(Refusal.Reason.STOPPED, "Redis at " + address + " " + server.problem());
+                throw Refusal.stopped("Redis at " + address + " " + server.problem());
             }
         });
     }
@@ -80,13 +80,13 @@ public final class RedisStores implements Stores {
      */
     @Override
     public long defaultStateLimit(int shards) {
-        long memory = link.safety().memoryFor(shards);
+        long memory = redis.safety().memoryFor(shards);
         return memory == Long.MAX_VALUE ? memory : memory / 2;
     }
 
     @Override
     public void close() {
-        link.close();
+        redis.close();
         if (ownVertx != null) {
             ownVertx.close();
         }

@@ -99,21 +99,14 @@ record RedisUrl(
                         "the Redis URL names sentinels but no master; write it as redis+sentinel://host1:26379,host2:26379/mymaster");
             }
             database = path[1];
-            sentinel = new Sentinel(
-                    decode(path[0]),
-                    new Login(
-                            parameters.getOrDefault("sentinel-user", ""),
-                            parameters.getOrDefault("sentinel-password", "")));
+            String user = parameters.getOrDefault("sentinel-user", "");
+            sentinel = new Sentinel(decode(path[0]), new Login(user, parameters.getOrDefault("sentinel-password", "")));
         }
-        return new RedisUrl(
-                hosts,
-                new Login(
-                        parameters.getOrDefault("user", decode(part(url, "user").replace(":", ""))),
-                        parameters.getOrDefault("password", decode(part(url, "password")))),
-                number("database", parameters.getOrDefault("db", database)),
-                sentinel,
-                tls(!url.group("tls").isEmpty(), parameters),
-                durability(parameters));
+        String user = parameters.getOrDefault("user", decode(part(url, "user").replace(":", "")));
+        Login login = new Login(user, parameters.getOrDefault("password", decode(part(url, "password"))));
+        int number = number("database", parameters.getOrDefault("db", database));
+        Tls tls = tls(!url.group("tls").isEmpty(), parameters);
+        return new RedisUrl(hosts, login, number, sentinel, tls, durability(parameters));
     }
 
     RedisUrl with(Durability asked) {

@@ -33,6 +33,10 @@ public final class Refusal extends RuntimeException {
         return new Refusal(Reason.STATE_FULL, message, true);
     }
 
+    public static Refusal stopped(String message) {
+        return new Refusal(Reason.STOPPED, message);
+    }
+
     public boolean isOverLimit() {
         return overLimit;
     }

@@ -50,7 +50,7 @@ final class StateFile {
                 new MVMap.Builder<String, byte[]>()
                         .keyType(StringDataType.INSTANCE)
                         .valueType(ByteArrayDataType.INSTANCE));
-        store = new LocalStore(new FileMaps(tree), clock);
+        store = new LocalStore(new FileMaps(tree, ""), clock);
         fileKey = fileKey(folder.data());
         synced = new RandomAccessFile(folder.synced().toFile(), "rw");
     }
@@ -129,9 +129,7 @@ final class StateFile {
         }
         // This needs no sync of its own: it may be behind the data, and is never ahead.
         synced.seek(0);
-        synced.write(ByteBuffer.allocate(Long.BYTES)
-                .putLong(file.getCurrentVersion())
-                .array());
+        synced.write(LocalStore.bytesOf(file.getCurrentVersion()));
         return true;
     }
 

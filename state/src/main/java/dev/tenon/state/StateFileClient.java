@@ -38,13 +38,13 @@ final class StateFileClient {
             }
             boolean wasSent = false;
             try {
-                enter();
+                connect();
                 wasSent = true;
                 return own != null
                         ? own.answer(request)
                         : requireNonNull(socket).call(request);
             } catch (IOException failure) {
-                leave();
+                disconnect();
                 // The other process is starting or ending. A commit that reached it may have happened, and is not
                 // repeated.
                 boolean mayPass = !wasSent || (!commits && !(failure instanceof SocketTimeoutException));
@@ -59,7 +59,7 @@ final class StateFileClient {
         }
     }
 
-    private void enter() throws IOException {
+    private void connect() throws IOException {
         if (own != null || socket != null) {
             return;
         }
@@ -70,49 +70,39 @@ final class StateFileClient {
             socket = StateSocket.connect(folder.socket());
         }
         if (!isWatchingForIdleness) {
-            leaveWhenIdle();
+            disconnectWhenIdle();
         }
     }
 
     private @Nullable StateLock lockIfFree() {
         try {
-            folder.create();
-            StateLock lock = new StateLock(folder);
-            boolean isFree = false;
-            try {
-                isFree = lock.tryToUseFile();
-                return isFree ? lock : null;
-            } finally {
-                if (!isFree) {
-                    lock.close();
-                }
-            }
+            return StateLock.open(folder, StateLock::tryToUseFile);
         } catch (IOException failure) {
             throw folder.unreadable(failure);
         }
     }
 
-    private void leaveWhenIdle() {
+    private void disconnectWhenIdle() {
         isWatchingForIdleness = true;
         long seen = calls;
         CompletableFuture.delayedExecutor(IDLE_MILLIS, TimeUnit.MILLISECONDS).execute(() -> {
             synchronized (this) {
                 if (calls == seen) {
                     isWatchingForIdleness = false;
-                    leave();
+                    disconnect();
                 } else {
-                    leaveWhenIdle();
+                    disconnectWhenIdle();
                 }
             }
         });
     }
 
     synchronized void end() {
-        leave();
+        disconnect();
         folder.removeIfScratch();
     }
 
-    private void leave() {
+    private void disconnect() {
         if (own != null) {
             own.close();
             own = null;

@@ -78,22 +78,19 @@ record StateFolder(Path root, String pipeline) {
     }
 
     Refusal unusable(IOException failure) {
-        return new Refusal(
-                Refusal.Reason.STOPPED,
+        return Refusal.stopped(
                 "cannot keep the state of %s in %s: %s\n  name a folder that this user can write with --state DIR, or a Redis with --redis URL\n  or, to hold state in the process and lose it at the end, add --ephemeral"
                         .formatted(pipeline, root, wordsOf(failure)));
     }
 
     Refusal unreadable(IOException failure) {
-        return new Refusal(
-                Refusal.Reason.STOPPED,
+        return Refusal.stopped(
                 "cannot open the state of %s in %s: %s\n  run this as the user that runs the pipeline, or name its folder with --state DIR"
                         .formatted(pipeline, root, wordsOf(failure)));
     }
 
     Refusal damaged(String how) {
-        return new Refusal(
-                Refusal.Reason.STOPPED,
+        return Refusal.stopped(
                 "the state of %s in %s is damaged: %s\n  put back a copy of the whole folder %s that was taken while the pipeline was stopped\n  or, to start afresh, remove that folder"
                         .formatted(pipeline, root, how, path()));
     }

@@ -9,6 +9,7 @@ import java.nio.channels.FileChannel;
 import java.nio.channels.OverlappingFileLockException;
 import java.nio.file.StandardOpenOption;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** The two locks on one pipeline's state. They are OS file locks, so they are released however the process ends. */
 final class StateLock implements Closeable {
@@ -18,9 +19,28 @@ final class StateLock implements Closeable {
 
     private final FileChannel channel;
 
-    StateLock(StateFolder folder) throws IOException {
+    interface Attempt {
+        boolean take(StateLock lock) throws IOException;
+    }
+
+    private StateLock(StateFolder folder) throws IOException {
+        folder.create();
         channel = FileChannel.open(
                 folder.lock(), StandardOpenOption.CREATE, StandardOpenOption.READ, StandardOpenOption.WRITE);
+    }
+
+    /** Opens the lock file, and creates its folder if need be. Returns null if the attempt does not get its lock. */
+    static @Nullable StateLock open(StateFolder folder, Attempt attempt) throws IOException {
+        StateLock lock = new StateLock(folder);
+        boolean isTaken = false;
+        try {
+            isTaken = attempt.take(lock);
+            return isTaken ? lock : null;
+        } finally {
+            if (!isTaken) {
+                lock.close();
+            }
+        }
     }
 
     /** Tries to take the lock for running the pipeline, and records this process's id. */
@@ -30,10 +50,7 @@ final class StateLock implements Closeable {
         }
         try {
             channel.write(
-                    ByteBuffer.wrap(
-                            String.format("%-20s", ProcessHandle.current().pid())
-                                    .getBytes(US_ASCII)),
-                    0);
+                    US_ASCII.encode("%-20s".formatted(ProcessHandle.current().pid())), 0);
         } catch (IOException diskFull) {
             // The process id is used only in an error message.
         }
@@ -62,10 +79,6 @@ final class StateLock implements Closeable {
 
     @Override
     public void close() {
-        try {
-            channel.close();
-        } catch (IOException failure) {
-            // The locks end with the process at the latest.
-        }
+        StateSocket.close(channel);
     }
 }

@@ -116,16 +116,14 @@ final class StateSocket implements Closeable {
                 Frame request = read();
                 try {
                     if (request.kind() != StoreCalls.VERSION) {
-                        throw new Refusal(
-                                Refusal.Reason.STOPPED,
+                        throw Refusal.stopped(
                                 "the pipeline runs in another version of Tenon: use that version's command, or restart it");
                     }
                     write(ANSWER, answerer.apply(request.body()));
                 } catch (Refusal refusal) {
-                    ByteWriter out = new ByteWriter(256).text(refusal.reason().name());
-                    write(
-                            REFUSAL,
-                            out.text(String.valueOf(refusal.getMessage())).toArray());
+                    ByteWriter out = new ByteWriter(256);
+                    out.text(refusal.reason().name()).text(String.valueOf(refusal.getMessage()));
+                    write(REFUSAL, out.toArray());
                 }
             }
         } catch (IOException ended) {
@@ -143,10 +141,8 @@ final class StateSocket implements Closeable {
     }
 
     private void write(int kind, byte[] body) throws IOException {
-        writeFully(ByteBuffer.allocate(1 + Integer.BYTES)
-                .put((byte) kind)
-                .putInt(body.length)
-                .array());
+        ByteBuffer start = ByteBuffer.allocate(1 + Integer.BYTES);
+        writeFully(start.put((byte) kind).putInt(body.length).array());
         writeFully(body);
     }
 

@@ -2,21 +2,32 @@ package dev.tenon.state;
 
 import dev.tenon.state.codec.ByteReader;
 import dev.tenon.state.codec.ByteWriter;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The store port as requests and replies of bytes. A call to state on disk takes this form whether it goes to the
  * thread that has the file, or through a socket to another process.
+ *
+ * @param transport takes a request to {@link #answer}, and brings back the reply
  */
-@SuppressWarnings("EnumOrdinal") // Nothing here is stored, and both sides have the same VERSION.
-final class StoreCalls implements Store {
+record StoreCalls(UnaryOperator<byte[]> transport, int shard, int shards) implements Store {
     /** Rises whenever a request or a reply changes its form. */
     static final int VERSION = 1;
 
     private static final int NO_SHARD = -1;
+
+    private enum WriteKind {
+        PUT,
+        REMOVE,
+        DROP,
+        EXPIRE,
+        REMOVE_DEAD_LETTERS
+    }
 
     /** What a request asks for; its first byte. */
     enum Operation {
@@ -36,24 +47,13 @@ final class StoreCalls implements Store {
         }
     }
 
-    private final UnaryOperator<byte[]> transport;
-    private final int shard;
-    private final int shards;
-
-    /** {@code transport} takes a request to {@link #answer}, and brings back the reply. */
     StoreCalls(UnaryOperator<byte[]> transport) {
         this(transport, NO_SHARD, 1);
     }
 
-    private StoreCalls(UnaryOperator<byte[]> transport, int shard, int shards) {
-        this.transport = transport;
-        this.shard = shard;
-        this.shards = shards;
-    }
-
     @Override
     public Head head(long replica, long lockMicros) {
-        return StoreCodec.head(call(Operation.HEAD, out -> out.signed(replica).signed(lockMicros)));
+        return head(call(Operation.HEAD, out -> out.signed(replica).signed(lockMicros)));
     }
 
     @Override
@@ -63,9 +63,8 @@ final class StoreCalls implements Store {
 
     @Override
     public @Nullable List<List<byte @Nullable []>> load(long stateVersion, List<Read> reads) {
-        ByteReader in =
-                call(Operation.LOAD, out -> out.signed(stateVersion).each(reads, read -> StoreCodec.write(out, read)));
-        return in.hasMore() ? in.each(() -> StoreCodec.values(in)) : null;
+        ByteReader in = call(Operation.LOAD, out -> out.signed(stateVersion).each(reads, read -> write(out, read)));
+        return in.hasMore() ? in.each(() -> values(in)) : null;
     }
 
     @Override
@@ -76,8 +75,8 @@ final class StoreCalls implements Store {
 
     @Override
     public @Nullable OutboxSize commit(Commit commit) {
-        ByteReader in = call(Operation.COMMIT, out -> StoreCodec.write(out, commit));
-        return in.hasMore() ? StoreCodec.outboxSize(in) : null;
+        ByteReader in = call(Operation.COMMIT, out -> write(out, commit));
+        return in.hasMore() ? outboxSize(in) : null;
     }
 
     @Override
@@ -85,7 +84,7 @@ final class StoreCalls implements Store {
         ByteReader in = call(
                 Operation.CLAIM,
                 out -> out.signed(upToSequence).unsigned(maxBatches).signed(claimMicros));
-        return new Claimed(StoreCodec.batches(in), in.flag());
+        return new Claimed(batches(in), in.flag());
     }
 
     @Override
@@ -95,8 +94,7 @@ final class StoreCalls implements Store {
 
     @Override
     public OutboxSize settle(List<Settled> batches) {
-        return StoreCodec.outboxSize(call(
-                Operation.SETTLE, out -> out.each(batches, outputBatch -> StoreCodec.write(out, outputBatch))));
+        return outboxSize(call(Operation.SETTLE, out -> out.each(batches, batch -> write(out, batch))));
     }
 
     @Override
@@ -131,12 +129,12 @@ final class StoreCalls implements Store {
         Store store = shard == NO_SHARD ? lead : lead.shard(shard, shards);
         ByteWriter out = new ByteWriter(256);
         switch (Operation.of(request)) {
-            case HEAD -> StoreCodec.write(out, store.head(in.signed(), in.signed()));
+            case HEAD -> write(out, store.head(in.signed(), in.signed()));
             case RELEASE_LOCK -> store.releaseLock(in.signed());
             case LOAD -> {
-                List<List<byte @Nullable []>> all = store.load(in.signed(), in.each(() -> StoreCodec.read(in)));
+                List<List<byte @Nullable []>> all = store.load(in.signed(), in.each(() -> read(in)));
                 if (all != null) {
-                    out.each(all, values -> StoreCodec.writeValues(out, values));
+                    out.each(all, values -> writeValues(out, values));
                 }
             }
             case SCAN -> {
@@ -144,21 +142,129 @@ final class StoreCalls implements Store {
                 out.each(scanned.fields(), out::sized).text(scanned.cursor());
             }
             case COMMIT -> {
-                OutboxSize size = store.commit(StoreCodec.commit(in));
+                OutboxSize size = store.commit(commit(in));
                 if (size != null) {
-                    StoreCodec.write(out, size);
+                    write(out, size);
                 }
             }
             case CLAIM -> {
                 Claimed claimed = store.claim(in.signed(), in.count(), in.signed());
-                StoreCodec.writeBatches(out, claimed.batches());
+                writeBatches(out, claimed.batches());
                 out.flag(claimed.othersLeft());
             }
             case EXTEND_CLAIMS -> store.extendClaims(in.each(in::signed), in.signed());
-            case SETTLE -> StoreCodec.write(out, store.settle(in.each(() -> StoreCodec.settled(in))));
+            case SETTLE -> write(out, store.settle(in.each(() -> settled(in))));
             case DEAD_LETTERS -> out.each(store.deadLetters(in.signed(), in.count()), out::sized);
             case ERASE -> store.erase();
         }
         return out.toArray();
+    }
+
+    // The port's records as bytes. Each writer is followed by its reader.
+
+    static void write(ByteWriter out, Head head) {
+        out.signed(head.stateVersion()).optional(head.header(), out::sized);
+        write(out.signed(head.nowMicros()).flag(head.hasLock()), head.outbox());
+    }
+
+    static Head head(ByteReader in) {
+        return new Head(in.signed(), in.optional(in::sized), in.signed(), in.flag(), outboxSize(in));
+    }
+
+    static void write(ByteWriter out, OutboxSize size) {
+        out.signed(size.batches()).signed(size.bytes());
+        out.signed(size.deadLetterCount()).signed(size.deadLetterBytes());
+        out.optional(size.trouble(), trouble -> out.text(trouble.problem()).signed(trouble.sinceMicros()));
+    }
+
+    static OutboxSize outboxSize(ByteReader in) {
+        Supplier<Trouble> trouble = () -> new Trouble(in.text(), in.signed());
+        return new OutboxSize(in.signed(), in.signed(), in.signed(), in.signed(), in.optional(trouble));
+    }
+
+    static void write(ByteWriter out, Read read) {
+        out.text(read.map()).each(read.fields(), out::sized).unsigned(read.mostNames());
+    }
+
+    static Read read(ByteReader in) {
+        return new Read(in.text(), in.each(in::sized), in.count());
+    }
+
+    static void write(ByteWriter out, Settled batch) {
+        out.signed(batch.sequence()).optional(batch.remainder(), out::sized);
+        out.optional(batch.refused(), out::sized).unsigned(batch.refusedCount());
+        out.text(batch.problem());
+    }
+
+    static Settled settled(ByteReader in) {
+        return new Settled(in.signed(), in.optional(in::sized), in.optional(in::sized), in.count(), in.text());
+    }
+
+    static void write(ByteWriter out, Commit commit) {
+        out.signed(commit.replica()).signed(commit.expectedVersion()).signed(commit.newVersion());
+        out.sized(commit.header()).each(commit.writes(), change -> write(out, change));
+        writeBatches(out, commit.batches());
+        out.signed(commit.claimMicros()).flag(commit.evenWhenFull());
+    }
+
+    static Commit commit(ByteReader in) {
+        return new Commit(
+                in.signed(),
+                in.signed(),
+                in.signed(),
+                in.sized(),
+                in.each(() -> change(in)),
+                batches(in),
+                in.signed(),
+                in.flag());
+    }
+
+    private static void write(ByteWriter out, Write change) {
+        out.text(change.map());
+        if (change instanceof Put put) {
+            out.oneByte(WriteKind.PUT.ordinal()).each(put.fieldsAndValues(), out::sized);
+        } else if (change instanceof Remove remove) {
+            out.oneByte(WriteKind.REMOVE.ordinal()).each(remove.fields(), out::sized);
+        } else if (change instanceof Drop) {
+            out.oneByte(WriteKind.DROP.ordinal());
+        } else if (change instanceof Expire expire) {
+            out.oneByte(WriteKind.EXPIRE.ordinal()).signed(expire.atMicros());
+        } else {
+            RemoveDeadLetters removed = (RemoveDeadLetters) change;
+            out.oneByte(WriteKind.REMOVE_DEAD_LETTERS.ordinal()).unsigned(removed.entries());
+            out.signed(removed.outputs()).signed(removed.bytes());
+        }
+    }
+
+    private static Write change(ByteReader in) {
+        String map = in.text();
+        return switch (WriteKind.values()[in.oneByte()]) {
+            case PUT -> new Put(map, in.each(in::sized));
+            case REMOVE -> new Remove(map, in.each(in::sized));
+            case DROP -> new Drop(map);
+            case EXPIRE -> new Expire(map, in.signed());
+            case REMOVE_DEAD_LETTERS -> new RemoveDeadLetters(in.count(), in.signed(), in.signed());
+        };
+    }
+
+    static void writeBatches(ByteWriter out, List<OutputBatch> batches) {
+        out.each(batches, batch -> out.signed(batch.sequence()).sized(batch.bytes()));
+    }
+
+    static List<OutputBatch> batches(ByteReader in) {
+        return in.each(() -> new OutputBatch(in.signed(), in.sized()));
+    }
+
+    static void writeValues(ByteWriter out, List<byte @Nullable []> values) {
+        out.unsigned(values.size());
+        values.forEach(value -> out.optional(value, out::sized));
+    }
+
+    static List<byte @Nullable []> values(ByteReader in) {
+        List<byte @Nullable []> values = new ArrayList<>();
+        for (int left = in.count(); left > 0; left--) {
+            values.add(in.optional(in::sized));
+        }
+        return values;
     }
 }

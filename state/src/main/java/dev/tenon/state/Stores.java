@@ -1,5 +1,6 @@
 package dev.tenon.state;
 
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -10,10 +11,20 @@ public interface Stores extends AutoCloseable {
     /**
      * Returns these pipelines' state versions in as few round trips as possible, omitting any not available at once.
      */
-    Map<String, Long> stateVersions(List<String> pipelineNames);
+    default Map<String, Long> stateVersions(List<String> pipelineNames) {
+        Map<String, Long> stateVersions = new HashMap<>();
+        for (String name : pipelineNames) {
+            try {
+                stateVersions.put(name, of(name).head(0, 0).stateVersion());
+            } catch (Refusal failing) {
+                // It is left out, so its own tick meets the failure and reports it.
+            }
+        }
+        return stateVersions;
+    }
 
     /** Throws a {@link dev.tenon.state.Refusal} if it cannot be reached, or could drop state. */
-    void check();
+    default void check() {}
 
     /** Returns how many bytes one pipeline may keep if the user has set no limit. It never blocks. */
     default long defaultStateLimit(int shards) {

@@ -68,7 +68,7 @@ final class CaptureCommitter implements DatabaseLog.Holder, RetryPolicy.Listener
     /** Commits, retrying a transient refusal. It throws if the refusal needs a person to act. */
     void commit(List<Input> inputs, Map<String, String> changed) {
         checkIsOn();
-        new RetryPolicy(engine, Clock.SYSTEM, snapshotCheck != null ? IN_SNAPSHOT : FOR_EVER, this)
+        new RetryPolicy(engine::status, Clock.SYSTEM, snapshotCheck != null ? IN_SNAPSHOT : FOR_EVER, this)
                 .call(() -> ingest(inputs, changed))
                 .join();
         checkpoint.putAll(changed);

@@ -31,7 +31,7 @@ public final class ChangeOrder {
     /** The connector snapshots since the latest load, oldest first. */
     public final List<ConnectorSnapshot> snapshots = new ArrayList<>();
 
-    public final List<TruncateMarker> clearings = new ArrayList<>();
+    public final List<TruncateMarker> truncateMarkers = new ArrayList<>();
 
     /** The full names of the database tables that have been taken. */
     public List<String> tableNames() {
@@ -82,13 +82,13 @@ public final class ChangeOrder {
 
     /** Deletes, from a time on, the rows that the load did not deliver again. */
     public void endLoad(long timeMicros) {
-        clearings.add(new TruncateMarker(TruncateMarker.Cause.LOAD, timeMicros, Provenance.of(loadEpoch, 0)));
+        truncateMarkers.add(new TruncateMarker(TruncateMarker.Cause.LOAD, timeMicros, Provenance.of(loadEpoch, 0)));
     }
 
     /** Deletes the rows of a database table that the feed no longer reads. */
     public void dropTable(String name, long timeMicros) {
         int number = find(name);
-        clearings.add(
+        truncateMarkers.add(
                 new TruncateMarker(TruncateMarker.Cause.LOAD, timeMicros, Provenance.of(++epoch, scopeOf(number))));
         snapshots.removeIf(snapshot -> snapshot.table == number);
         tables.set(number, new SourceTable(""));
@@ -162,7 +162,7 @@ public final class ChangeOrder {
         for (ConnectorSnapshot snapshot : snapshots) {
             if (snapshot.isOpen && which.test(snapshot)) {
                 snapshot.isOpen = false;
-                clearings.add(new TruncateMarker(
+                truncateMarkers.add(new TruncateMarker(
                         TruncateMarker.Cause.SNAPSHOT,
                         timeOf(snapshot, nowMicros),
                         Provenance.of(snapshot.epoch, scopeOf(snapshot.table))));
@@ -220,23 +220,15 @@ public final class ChangeOrder {
 
     /** Adds a truncate marker, or returns false if this truncate is already known. */
     public boolean truncate(Provenance placed, long timeMicros) {
-        for (TruncateMarker known : clearings) {
+        for (TruncateMarker known : truncateMarkers) {
             if (known.cause() == TruncateMarker.Cause.TRUNCATE
                     && placed.position().isKnown()
                     && compare(placed, true, known.provenance(), true) == 0) {
                 return false;
             }
         }
-        Provenance scoped = new Provenance(
-                placed.kind(),
-                placed.epoch() == epoch ? ++epoch : placed.epoch(),
-                scopeOf(placed.table()),
-                placed.position(),
-                placed.logTime(),
-                placed.readTime(),
-                placed.sortTime(),
-                placed.partition());
-        clearings.add(new TruncateMarker(TruncateMarker.Cause.TRUNCATE, timeMicros, scoped));
+        Provenance scoped = placed.in(placed.epoch() == epoch ? ++epoch : placed.epoch(), scopeOf(placed.table()));
+        truncateMarkers.add(new TruncateMarker(TruncateMarker.Cause.TRUNCATE, timeMicros, scoped));
         return true;
     }
 
@@ -290,8 +282,8 @@ public final class ChangeOrder {
         if (row.logTime() == Times.BEGINNING || row.logTime() > stored.logTime()) {
             return 1;
         }
-        boolean isTwin = stored.kind() == Provenance.Kind.UNMARKED && row.logTime() == stored.logTime();
-        return isTwin ? Long.compare(row.sortTime(), stored.sortTime()) : -1;
+        boolean isSameRead = stored.kind() == Provenance.Kind.UNMARKED && row.logTime() == stored.logTime();
+        return isSameRead ? Long.compare(row.sortTime(), stored.sortTime()) : -1;
     }
 
     private static int compareInLog(Provenance change, boolean deletes, Provenance stored, boolean storedDeletes) {
@@ -350,29 +342,29 @@ public final class ChangeOrder {
     /** Returns the earliest time from which a truncate marker ends this version, or {@link Times#END} if none does. */
     public long clearedFrom(Provenance version) {
         long from = Times.END;
-        for (int i = 0; i < clearings.size(); i++) {
-            TruncateMarker clearing = clearings.get(i);
-            if (clearing.timeMicros() < from && clears(clearing, version)) {
-                from = clearing.timeMicros();
+        for (int i = 0; i < truncateMarkers.size(); i++) {
+            TruncateMarker marker = truncateMarkers.get(i);
+            if (marker.timeMicros() < from && clears(marker, version)) {
+                from = marker.timeMicros();
             }
         }
         return from;
     }
 
-    private boolean clears(TruncateMarker clearing, Provenance version) {
-        Provenance own = clearing.provenance();
+    private boolean clears(TruncateMarker marker, Provenance version) {
+        Provenance own = marker.provenance();
         if (own.table() != 0 && own.table() != version.table()) {
             return false;
         }
         boolean cameBefore = version.epoch() < own.epoch();
-        if (clearing.cause() == TruncateMarker.Cause.LOAD) {
+        if (marker.cause() == TruncateMarker.Cause.LOAD) {
             return cameBefore;
         }
         if (own.epoch() < loadEpoch || version.epoch() < loadEpoch) {
             // A load of a topic reads old snapshots and truncates again, which must not end the versions since.
             return cameBefore && !hasLoadBetween(version.epoch(), own.epoch());
         }
-        if (clearing.cause() == TruncateMarker.Cause.SNAPSHOT) {
+        if (marker.cause() == TruncateMarker.Cause.SNAPSHOT) {
             return cameBefore && snapshotEpoch(version) < own.epoch();
         }
         int bySnapshot = Long.compare(snapshotEpoch(version), snapshotEpoch(own));
@@ -389,10 +381,10 @@ public final class ChangeOrder {
     }
 
     private boolean hasLoadBetween(long earlier, long later) {
-        for (TruncateMarker clearing : clearings) {
-            long begun = clearing.provenance().epoch();
-            if (clearing.cause() == TruncateMarker.Cause.LOAD
-                    && clearing.provenance().table() == 0
+        for (TruncateMarker marker : truncateMarkers) {
+            long begun = marker.provenance().epoch();
+            if (marker.cause() == TruncateMarker.Cause.LOAD
+                    && marker.provenance().table() == 0
                     && earlier < begun
                     && begun <= later) {
                 return true;
@@ -402,15 +394,15 @@ public final class ChangeOrder {
     }
 
     /** Drops the truncate markers that a later marker covers at every time that a row can still ask about. */
-    public void forgetClearings(long earliestNeeded) {
+    public void dropCoveredMarkers(long earliestNeeded) {
         List<TruncateMarker> kept = new ArrayList<>();
-        for (int i = clearings.size() - 1; i >= 0; i--) {
-            TruncateMarker each = clearings.get(i);
+        for (int i = truncateMarkers.size() - 1; i >= 0; i--) {
+            TruncateMarker each = truncateMarkers.get(i);
             if (kept.stream()
                     .noneMatch(later -> later.timeMicros() <= earliestNeeded && clears(later, each.provenance()))) {
                 kept.add(0, each);
             }
         }
-        clearings.retainAll(kept);
+        truncateMarkers.retainAll(kept);
     }
 }

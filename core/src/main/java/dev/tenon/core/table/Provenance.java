@@ -42,6 +42,10 @@ public record Provenance(
         return new Provenance(newKind, newEpoch, table, position, logTime, readTime, sortTime, partition);
     }
 
+    Provenance in(long newEpoch, int newTable) {
+        return new Provenance(kind, newEpoch, newTable, position, logTime, readTime, sortTime, partition);
+    }
+
     /** Gives a change with no position the position of the change directly before it. */
     Provenance after(Provenance before) {
         return new Provenance(kind, epoch, table, before.logPosition(), logTime, readTime, sortTime, partition);

@@ -1,5 +1,6 @@
 package dev.tenon.core.table;
 
+import java.util.Arrays;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
@@ -7,6 +8,11 @@ import org.jspecify.annotations.Nullable;
 public sealed interface TableChange {
     default ChangeSource source() {
         return ChangeSource.NONE;
+    }
+
+    /** The values of the row that it leaves or deletes; null if it is about no one row. */
+    default @Nullable Object @Nullable [] values() {
+        return this instanceof Move move ? move.to().values() : null;
     }
 
     /** The time of the version that it makes, if it gives one. */
@@ -127,6 +133,17 @@ public sealed interface TableChange {
 
     /** Stands in a row for a value that the database left out because it did not change. */
     enum Unavailable {
-        VALUE
+        VALUE;
+
+        public static boolean isIn(@Nullable Object[] values) {
+            return Arrays.asList(values).contains(VALUE);
+        }
+
+        /** Returns a copy of the values in which the unavailable ones are NULL. */
+        public static @Nullable Object[] asNull(@Nullable Object[] values) {
+            return Arrays.stream(values)
+                    .map(value -> value == VALUE ? null : value)
+                    .toArray();
+        }
     }
 }

@@ -41,12 +41,7 @@ public record Version(
 
     /** The values, with NULL for any that no version has given. */
     public @Nullable Object @Nullable [] knownValues() {
-        if (values == null || inherited == null) {
-            return values;
-        }
-        return Arrays.stream(values)
-                .map(value -> value == TableChange.Unavailable.VALUE ? null : value)
-                .toArray();
+        return values == null || inherited == null ? values : TableChange.Unavailable.asNull(values);
     }
 
     /** The values as the change gave them. */

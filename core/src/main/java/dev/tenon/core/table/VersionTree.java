@@ -1,6 +1,8 @@
 package dev.tenon.core.table;
 
+import dev.tenon.core.time.Times;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -39,6 +41,10 @@ public final class VersionTree {
     /** True of the versions up to some place in the order, and false of the rest. */
     interface UpTo {
         boolean holds(long timeMicros, Provenance provenance, boolean isDelete);
+
+        default boolean holds(Version version) {
+            return holds(version.timeMicros(), version.provenance(), version.isDelete());
+        }
 
         static UpTo time(long timeMicros) {
             return (time, provenance, isDelete) -> time <= timeMicros;
@@ -96,11 +102,7 @@ public final class VersionTree {
 
     static int lastIndex(List<Version> versions, UpTo upTo) {
         int index = versions.size() - 1;
-        while (index >= 0
-                && !upTo.holds(
-                        versions.get(index).timeMicros(),
-                        versions.get(index).provenance(),
-                        versions.get(index).isDelete())) {
+        while (index >= 0 && !upTo.holds(versions.get(index))) {
             index--;
         }
         return index;
@@ -186,16 +188,9 @@ public final class VersionTree {
     /** Every version, which reads every page. */
     List<Version> all() {
         List<Version> all = new ArrayList<>();
-        collect(root, all);
+        visitBack(Times.END, all::add);
+        Collections.reverse(all);
         return all;
-    }
-
-    private void collect(Node node, List<Version> all) {
-        if (node instanceof Branch branch) {
-            branch.children().forEach(child -> collect(pages.read(child.page()), all));
-        } else {
-            all.addAll(((Leaf) node).versions());
-        }
     }
 
     private void remove(long page, int height) {

@@ -16,7 +16,6 @@ import dev.tenon.engine.Origin;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.Status;
-import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.connector.ReaderSetup;
 import dev.tenon.engine.connector.SinkWriter;
 import dev.tenon.engine.decode.FeedDecoder;
@@ -63,7 +62,7 @@ final class Replica implements AutoCloseable {
     Replica(Path folder, Stores stores, String text) throws IOException {
         Path file = Files.writeString(folder.resolve("pipeline.yaml"), text);
         pipeline = PipelineFile.load(file, Map.of(), new ConnectorKinds(Map.of("delta", DeltaConnector::new)), null);
-        engine = new StoreEngine(
+        engine = new Engine(
                 pipeline,
                 stores.of(pipeline.name()),
                 watched(sink()),

@@ -1,18 +1,14 @@
 package dev.tenon.engine.archive;
 
-import com.fasterxml.jackson.core.JsonGenerator;
 import dev.tenon.core.spec.Column;
 import dev.tenon.core.value.Timestamps;
 import dev.tenon.core.value.Type;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.Split;
-import dev.tenon.engine.decode.JsonValues;
+import dev.tenon.engine.decode.TypedRecord;
 import dev.tenon.engine.encode.OutputJson;
 import dev.tenon.engine.encode.OutputRow;
 import dev.tenon.state.Refusal;
-import java.io.ByteArrayOutputStream;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Locale;
@@ -45,35 +41,23 @@ public final class ArchiveCodec {
     private ArchiveCodec() {}
 
     public static byte[] encode(ArchiveRecord record) {
-        ByteArrayOutputStream bytes = new ByteArrayOutputStream(512);
-        try (JsonGenerator out = JsonValues.UNLIMITED.createGenerator(bytes)) {
-            out.writeStartObject();
-            json(out, "format", FORMAT);
-            text(out, "source", record.source());
-            text(out, "id", record.origin().id());
-            Origin.Event event = record.event();
-            text(out, "sender", event == null ? null : event.source());
-            Origin.Offset offset = record.offset();
-            if (offset != null) {
-                text(
-                        out,
-                        offset.split().judgesOwnLateness() ? "file" : "partition",
-                        offset.split().name());
-                out.writeNumberField("offset", offset.offset());
-            }
-            time(out, "arrived", OptionalLong.of(record.arrivedMicros()));
-            text(out, "verdict", record.verdict().name().toLowerCase(Locale.ROOT));
-            time(out, "time", record.timeMicros());
-            time(out, "watermark", record.watermarkMicros());
-            text(out, "reason", record.reason());
-            json(out, "row", record.row());
-            json(out, "change", record.change());
-            text(out, "raw", record.raw());
-            out.writeEndObject();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
+        Origin.Event event = record.origin().event();
+        TypedRecord fields = new TypedRecord().add("format", json(FORMAT)).add("source", record.source());
+        fields.add("id", record.origin().id()).addIfGiven("sender", event == null ? null : event.source());
+        if (record.origin() instanceof Origin.Offset offset) {
+            Split split = offset.split();
+            fields.add(split.judgesOwnLateness() ? "file" : "partition", split.name());
+            fields.add("offset", offset.offset());
         }
-        return bytes.toByteArray();
+        return fields.addIfGiven("arrived", printed(OptionalLong.of(record.arrivedMicros())))
+                .add("verdict", record.verdict().name().toLowerCase(Locale.ROOT))
+                .addIfGiven("time", printed(record.timeMicros()))
+                .addIfGiven("watermark", printed(record.watermarkMicros()))
+                .addIfGiven("reason", record.reason())
+                .addIfGiven("row", json(record.row()))
+                .addIfGiven("change", json(record.change()))
+                .addIfGiven("raw", record.raw())
+                .text();
     }
 
     /** Decodes a record. Returns empty for damaged input, such as a line that a crash cut short. */
@@ -81,7 +65,7 @@ public final class ArchiveCodec {
         try {
             OutputRow fields = new OutputJson(json).row();
             if (!required(fields, "format").equals(FORMAT)) {
-                throw new Refusal(Refusal.Reason.STOPPED, "the archive was written by a later Tenon; run that version");
+                throw Refusal.stopped("the archive was written by a later Tenon; run that version");
             }
             return Optional.of(new ArchiveRecord(
                     required(fields, "source"),
@@ -124,22 +108,13 @@ public final class ArchiveCodec {
         return micros == null ? OptionalLong.empty() : OptionalLong.of(micros);
     }
 
-    private static void time(JsonGenerator out, String name, OptionalLong micros) throws IOException {
-        if (micros.isPresent() && Timestamps.inRange(micros.getAsLong())) {
-            out.writeStringField(name, Timestamps.print(micros.getAsLong()));
-        }
+    private static @Nullable String printed(OptionalLong micros) {
+        return micros.isPresent() && Timestamps.inRange(micros.getAsLong())
+                ? Timestamps.print(micros.getAsLong())
+                : null;
     }
 
-    private static void text(JsonGenerator out, String name, @Nullable String text) throws IOException {
-        if (text != null) {
-            out.writeStringField(name, text);
-        }
-    }
-
-    private static void json(JsonGenerator out, String name, @Nullable String json) throws IOException {
-        if (json != null) {
-            out.writeFieldName(name);
-            out.writeRawValue(json);
-        }
+    private static @Nullable Object json(@Nullable String text) {
+        return text == null ? null : new TypedRecord.EmbeddedJson(text);
     }
 }

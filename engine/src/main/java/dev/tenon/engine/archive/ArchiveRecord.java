@@ -52,8 +52,6 @@ public record ArchiveRecord(
 
     /** The CloudEvent that it came as, if any. */
     public Origin.@Nullable Event event() {
-        return origin instanceof Origin.Offset offset
-                ? offset.event()
-                : origin instanceof Origin.Event event ? event : null;
+        return origin.event();
     }
 }

@@ -60,11 +60,8 @@ public final class ArchiveRestorer {
             if (feed instanceof Table table && record.change() != null) {
                 return new Input.Change(table, origin, ArchivedChangeCodec.read(record, this::tableRow));
             } else if (feed instanceof Source source && (record.row() != null || (isJson(raw) && !readsAttributes()))) {
-                return new Input.StreamRow(
-                        source,
-                        origin,
-                        sourceRow(record.row(), raw),
-                        raw == null ? null : JsonRecord.of(raw.getBytes(UTF_8)));
+                JsonRecord text = raw == null ? null : JsonRecord.of(raw.getBytes(UTF_8));
+                return new Input.StreamRow(source, origin, sourceRow(record.row(), raw), text);
             }
             // It was rejected before, so any risk in that has been accepted.
             return unreadable(record, origin, String.valueOf(record.reason())).as(false, null);

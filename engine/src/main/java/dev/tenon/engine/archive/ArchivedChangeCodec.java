@@ -6,12 +6,13 @@ import static java.util.Objects.requireNonNull;
 import dev.tenon.core.table.ChangeSource;
 import dev.tenon.core.table.LogPosition;
 import dev.tenon.core.table.TableChange;
+import dev.tenon.core.table.TableChange.Snapshot;
+import dev.tenon.core.table.TableChange.Upsert;
 import dev.tenon.core.time.Times;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.TypedRecord;
 import dev.tenon.engine.encode.OutputJson;
 import dev.tenon.engine.encode.OutputRow;
-import java.util.Arrays;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.function.Function;
@@ -20,16 +21,16 @@ import org.jspecify.annotations.Nullable;
 
 /** Encodes a table's change for the archive as its row, its time, and a JSON object for the rest. */
 final class ArchivedChangeCodec {
-    private static final Map<TableChange.Snapshot, String> UPSERTS = Map.of(
-            TableChange.Snapshot.NO, "upsert",
-            TableChange.Snapshot.PLAIN, "row",
-            TableChange.Snapshot.LOADED, "loaded",
-            TableChange.Snapshot.UNMARKED, "read",
-            TableChange.Snapshot.FIRST_ROW, "first",
-            TableChange.Snapshot.ROW, "snapshot",
-            TableChange.Snapshot.LAST_ROW, "last");
+    private static final Map<Snapshot, String> UPSERTS = Map.of(
+            Snapshot.NO, "upsert",
+            Snapshot.PLAIN, "row",
+            Snapshot.LOADED, "loaded",
+            Snapshot.UNMARKED, "read",
+            Snapshot.FIRST_ROW, "first",
+            Snapshot.ROW, "snapshot",
+            Snapshot.LAST_ROW, "last");
 
-    record Written(String change, @Nullable String row, OptionalLong time) {}
+    record Written(TypedRecord change, @Nullable String row, OptionalLong time) {}
 
     /** Reads a row. A partial one lacks the values that the change leaves as they were. */
     interface Rows {
@@ -46,42 +47,35 @@ final class ArchivedChangeCodec {
      */
     static Written write(TableChange change, long loadMicros, Function<@Nullable Object[], String> rows) {
         OptionalLong load = Times.known(loadMicros);
-        if (change instanceof TableChange.Upsert upsert) {
-            return written(upsert(upsert, load), rows.apply(upsert.values()), upsert.time());
+        if (change instanceof Upsert upsert) {
+            return new Written(upsert(upsert, load), rows.apply(upsert.values()), upsert.time());
         } else if (change instanceof TableChange.Move move) {
-            TypedRecord fields = upsert(move.to(), load)
-                    .add(
-                            "before",
-                            new TypedRecord.EmbeddedJson(rows.apply(move.from().values())));
-            return written(
-                    add(fields, "beforeMicros", move.from().time()),
-                    rows.apply(move.to().values()),
-                    move.to().time());
+            String before = rows.apply(move.from().values());
+            TypedRecord fields = upsert(move.to(), load).add("before", new TypedRecord.EmbeddedJson(before));
+            add(fields, "beforeMicros", move.from().time());
+            return new Written(fields, rows.apply(move.to().values()), change.eventTime());
         } else if (change instanceof TableChange.Delete delete) {
-            return written(addSource(op("delete", load), change), rows.apply(delete.values()), delete.time());
+            return new Written(addSource(op("delete", load), change), rows.apply(delete.values()), delete.time());
         } else if (change instanceof TableChange.Tombstone tombstone) {
-            return written(addSource(op("tombstone", load), change), rows.apply(tombstone.values()), tombstone.time());
+            return new Written(
+                    addSource(op("tombstone", load), change), rows.apply(tombstone.values()), tombstone.time());
         } else if (change instanceof TableChange.Truncate) {
-            return written(
+            return new Written(
                     addSource(op("truncate", load), change),
                     null,
                     change.source().logTime());
         } else if (change instanceof TableChange.Heartbeat heartbeat) {
-            return written(op("heartbeat", load), null, OptionalLong.of(heartbeat.timeMicros()));
+            return new Written(op("heartbeat", load), null, OptionalLong.of(heartbeat.timeMicros()));
         } else if (change instanceof TableChange.LoadBegins begins) {
             TypedRecord fields = op("begin", load).add("id", begins.id());
-            return written(begins.replacesPast() ? fields.add("replacesPast", true) : fields, null, begins.time());
+            return new Written(begins.replacesPast() ? fields.add("replacesPast", true) : fields, null, begins.time());
         } else if (change instanceof TableChange.LoadEnds ends) {
-            return written(op("end", load).add("id", ends.id()), null, OptionalLong.empty());
+            return new Written(op("end", load).add("id", ends.id()), null, OptionalLong.empty());
         }
-        return written(
+        return new Written(
                 op(change instanceof TableChange.SnapshotComplete ? "complete" : "none", load),
                 null,
                 OptionalLong.empty());
-    }
-
-    private static Written written(TypedRecord change, @Nullable String row, OptionalLong time) {
-        return new Written(new String(change.text(), UTF_8), row, time);
     }
 
     /** Decodes a change. One that has no time took effect when it arrived. */
@@ -94,18 +88,12 @@ final class ArchivedChangeCodec {
         if (change.text("position") != null) {
             return LegacyChangeCodec.read(record, change, rows);
         }
-        for (Map.Entry<TableChange.Snapshot, String> upsert : UPSERTS.entrySet()) {
+        for (Map.Entry<Snapshot, String> upsert : UPSERTS.entrySet()) {
             if (upsert.getValue().equals(op)) {
-                boolean isChange =
-                        upsert.getKey() == TableChange.Snapshot.NO || upsert.getKey() == TableChange.Snapshot.PLAIN;
-                return withBefore(
-                        new TableChange.Upsert(
-                                rows.read(row, change.text("partial") != null),
-                                isChange ? effective : time,
-                                source(change),
-                                upsert.getKey()),
-                        change,
-                        rows);
+                boolean isChange = upsert.getKey() == Snapshot.NO || upsert.getKey() == Snapshot.PLAIN;
+                @Nullable Object[] values = rows.read(row, change.text("partial") != null);
+                OptionalLong from = isChange ? effective : time;
+                return withBefore(new Upsert(values, from, source(change), upsert.getKey()), change, rows);
             }
         }
         return switch (op) {
@@ -113,12 +101,8 @@ final class ArchivedChangeCodec {
             case "tombstone" -> new TableChange.Tombstone(rows.read(row, true), effective, source(change));
             case "truncate" -> new TableChange.Truncate(source(change));
             case "heartbeat" -> new TableChange.Heartbeat(effective.getAsLong());
-            case "begin" ->
-                new TableChange.LoadBegins(
-                        Long.parseLong(ArchiveCodec.required(change, "id")),
-                        effective,
-                        change.text("replacesPast") != null);
-            case "end" -> new TableChange.LoadEnds(Long.parseLong(ArchiveCodec.required(change, "id")));
+            case "begin" -> new TableChange.LoadBegins(loadId(change), effective, change.text("replacesPast") != null);
+            case "end" -> new TableChange.LoadEnds(loadId(change));
             case "complete" -> new TableChange.SnapshotComplete();
             case "ready" -> TableChange.LoadEnds.ANY;
             default -> new TableChange.Nothing();
@@ -129,19 +113,22 @@ final class ArchivedChangeCodec {
         return new OutputJson(requireNonNull(record.change()).getBytes(UTF_8)).row();
     }
 
-    static TableChange withBefore(TableChange.Upsert upsert, OutputRow change, Rows rows) throws BadRow {
-        String before = change.text("before");
-        return before == null
-                ? upsert
-                : new TableChange.Move(
-                        new TableChange.Delete(
-                                rows.read(before, true), number(change, "beforeMicros"), upsert.source()),
-                        upsert);
+    private static long loadId(OutputRow change) {
+        return Long.parseLong(ArchiveCodec.required(change, "id"));
     }
 
-    private static TypedRecord upsert(TableChange.Upsert upsert, OptionalLong load) {
+    static TableChange withBefore(Upsert upsert, OutputRow change, Rows rows) throws BadRow {
+        String before = change.text("before");
+        if (before == null) {
+            return upsert;
+        }
+        OptionalLong time = number(change, "beforeMicros");
+        return new TableChange.Move(new TableChange.Delete(rows.read(before, true), time, upsert.source()), upsert);
+    }
+
+    private static TypedRecord upsert(Upsert upsert, OptionalLong load) {
         TypedRecord fields = addSource(new TypedRecord().add("op", UPSERTS.get(upsert.snapshot())), upsert);
-        if (Arrays.asList(upsert.values()).contains(TableChange.Unavailable.VALUE)) {
+        if (TableChange.Unavailable.isIn(upsert.values())) {
             fields.add("partial", true);
         }
         return add(fields, "load", load);
@@ -160,22 +147,15 @@ final class ArchivedChangeCodec {
         if (at.server() != 0) {
             fields.add("server", at.server());
         }
-        if (source.table() != null) {
-            fields.add("table", source.table());
-        }
-        add(fields, "logMicros", source.logTime());
+        add(fields.addIfGiven("table", source.table()), "logMicros", source.logTime());
         return add(fields, "readMicros", source.readTime());
     }
 
     private static ChangeSource source(OutputRow change) {
         String log = change.text("log");
-        return new ChangeSource(
-                change.text("table"),
-                log == null
-                        ? LogPosition.UNKNOWN
-                        : position(number(change, "server").orElse(0), log),
-                number(change, "logMicros"),
-                number(change, "readMicros"));
+        long server = log == null ? 0 : number(change, "server").orElse(0);
+        LogPosition at = log == null ? LogPosition.UNKNOWN : position(server, log);
+        return new ChangeSource(change.text("table"), at, number(change, "logMicros"), number(change, "readMicros"));
     }
 
     static LogPosition position(long server, String text) {

@@ -6,7 +6,6 @@ import dev.tenon.core.operator.Digests;
 import dev.tenon.core.spec.Column;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.table.TableChange;
-import dev.tenon.core.time.Times;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.Output;
@@ -14,7 +13,6 @@ import dev.tenon.engine.decode.RawRecord;
 import dev.tenon.engine.encode.OutputJson;
 import dev.tenon.engine.encode.OutputRow;
 import dev.tenon.engine.encode.OutputSchema;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -35,25 +33,9 @@ public final class Archiver {
         // A change has no digest of its own, so its JSON is hashed. The output's key keeps a table's changes in one
         // partition.
         long digest = isChange ? Digests.of(new String(json, UTF_8)) : inputDigest;
-        return new Output(
-                Output.Kind.ARCHIVED,
-                Digests.combine(SALT, digest),
-                OptionalLong.empty(),
-                new OutputJson(json),
-                isChange ? record.source().getBytes(UTF_8) : null,
-                null);
-    }
-
-    /**
-     * Makes the record of an input that has not been admitted. It counts as rejected only if it could not be decoded.
-     */
-    public ArchiveRecord of(Input input, long nowMicros) {
-        return of(
-                input,
-                nowMicros,
-                OptionalLong.empty(),
-                input instanceof Input.Unreadable bad ? bad.reason() : null,
-                Times.BEGINNING);
+        byte[] key = isChange ? record.source().getBytes(UTF_8) : null;
+        long id = Digests.combine(SALT, digest);
+        return new Output(Output.Kind.ARCHIVED, id, OptionalLong.empty(), new OutputJson(json), key, null);
     }
 
     /**
@@ -66,41 +48,39 @@ public final class Archiver {
     public ArchiveRecord of(
             Input input, long nowMicros, OptionalLong lateAt, @Nullable String reason, long loadMicros) {
         Feed feed = input.feed();
-        Origin origin;
         OptionalLong time = OptionalLong.empty();
         String row = null;
         String change = null;
         String raw;
         if (input instanceof Input.StreamRow streamRow) {
-            origin = streamRow.origin();
-            if (feed.time().isPresent() && streamRow.values()[feed.time().getAsInt()] instanceof Long micros) {
-                time = OptionalLong.of(micros);
-            }
+            Long micros = streamRow.time();
+            time = micros == null ? time : OptionalLong.of(micros);
             row = json(feed, streamRow.values());
             raw = text(streamRow.raw());
         } else if (input instanceof Input.Change tableChange) {
-            origin = tableChange.origin();
+
             ArchivedChangeCodec.Written written = ArchivedChangeCodec.write(
                     tableChange.change(),
                     tableChange.change() instanceof TableChange.LoadBegins ? nowMicros : loadMicros,
                     values -> json(feed, values));
             time = written.time();
             row = written.row();
-            change = written.change();
+            change = text(written.change());
             raw = text(tableChange.raw());
         } else {
-            origin = ((Input.Unreadable) input).origin();
+
             raw = ((Input.Unreadable) input).raw();
         }
         ArchiveRecord.Verdict verdict = reason != null
                 ? ArchiveRecord.Verdict.REJECTED
                 : lateAt.isPresent() ? ArchiveRecord.Verdict.LATE : ArchiveRecord.Verdict.ACCEPTED;
+        Origin origin = ((Input.Data) input).origin();
         return new ArchiveRecord(feed.name(), origin, nowMicros, verdict, time, lateAt, reason, row, change, raw);
     }
 
     private String json(Feed feed, @Nullable Object[] values) {
         List<Column> columns = feed.schema().columns();
-        if (!Arrays.asList(values).contains(TableChange.Unavailable.VALUE)) {
+        if (!TableChange.Unavailable.isIn(values)) {
             OutputSchema schema = schemas.computeIfAbsent(feed.name(), unused -> OutputSchema.of(columns));
             return new String(new OutputRow(schema, values).json(), UTF_8);
         }

@@ -7,7 +7,6 @@ import dev.tenon.state.Store;
 import dev.tenon.state.codec.ByteReader;
 import dev.tenon.state.codec.ByteWriter;
 import dev.tenon.state.header.Header;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -15,6 +14,7 @@ import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.TreeMap;
 import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The history of a pipeline's definitions, stops, resets and other such events. Each entry is committed together with
@@ -56,15 +56,10 @@ public final class Journal {
         Header header = transaction.header();
         Map<String, Map<String, Long>> offsets = new TreeMap<>();
         header.feeds.forEach((name, feed) -> offsets.put(name, feed.offsets()));
-        long watermark = header.watermark == Times.END ? header.greatestTime() : header.watermark;
+        String word = kind.name().toLowerCase(Locale.ROOT);
         add(
                 transaction,
-                new Entry(
-                        transaction.nowMicros(),
-                        kind.name().toLowerCase(Locale.ROOT),
-                        lines,
-                        Times.known(watermark),
-                        offsets));
+                new Entry(transaction.nowMicros(), word, lines, Times.known(header.shownWatermark()), offsets));
     }
 
     /** Appends an entry, which may have been copied from an earlier state. */
@@ -74,15 +69,10 @@ public final class Journal {
         ByteWriter out = new ByteWriter(256).oneByte(FORMAT);
         out.signed(entry.atMicros()).text(entry.kind()).each(entry.lines(), out::text);
         out.signed(entry.watermarkMicros().orElse(Times.BEGINNING));
-        out.each(
-                entry.offsets().entrySet(),
-                feed -> out.text(feed.getKey())
-                        .each(
-                                feed.getValue().entrySet(),
-                                split -> out.text(split.getKey()).signed(split.getValue())));
-        transaction.write(new Store.Put(MAP, List.of(field(number), out.toArray())));
+        out.named(entry.offsets(), splits -> out.named(splits, out::signed));
+        transaction.write(new Store.Put(MAP, List.of(ByteWriter.field(number), out.toArray())));
         if (number >= KEPT) {
-            transaction.write(new Store.Remove(MAP, List.of(field(number - KEPT))));
+            transaction.write(new Store.Remove(MAP, List.of(ByteWriter.field(number - KEPT))));
         }
     }
 
@@ -90,37 +80,21 @@ public final class Journal {
     public static List<Entry> read(Transaction transaction) {
         long count = transaction.header().number(ENTRIES);
         List<byte[]> fields = LongStream.range(Math.max(0, count - KEPT), count)
-                .mapToObj(Journal::field)
+                .mapToObj(ByteWriter::field)
                 .toList();
-        List<Entry> entries = new ArrayList<>();
-        if (!fields.isEmpty()) {
-            transaction.request(
-                    new Store.Read(MAP, fields),
-                    values -> values.stream()
-                            .filter(Objects::nonNull)
-                            .map(Journal::decode)
-                            .forEach(entries::add));
-            transaction.fetch();
-        }
-        return entries;
+        List<byte @Nullable []> values = fields.isEmpty() ? List.of() : transaction.read(MAP, fields);
+        return values.stream().filter(Objects::nonNull).map(Journal::decode).toList();
     }
 
     private static Entry decode(byte[] bytes) {
         ByteReader in = new ByteReader(bytes);
         if (in.oneByte() != FORMAT) {
-            throw new Refusal(Refusal.Reason.STOPPED, "the history was written by a later Tenon; run that version");
+            throw Refusal.stopped("the history was written by a later Tenon; run that version");
         }
         Entry entry = new Entry(in.signed(), in.text(), in.each(in::text), Times.known(in.signed()), new TreeMap<>());
-        for (int feeds = in.count(); feeds > 0; feeds--) {
-            String feed = in.text();
-            for (int splits = in.count(); splits > 0; splits--) {
-                entry.offsets().computeIfAbsent(feed, unused -> new TreeMap<>()).put(in.text(), in.signed());
-            }
-        }
+        in.named(entry.offsets(), () -> in.named(new TreeMap<>(), in::signed))
+                .values()
+                .removeIf(Map::isEmpty);
         return entry;
-    }
-
-    private static byte[] field(long number) {
-        return new ByteWriter(10).unsigned(number).toArray();
     }
 }

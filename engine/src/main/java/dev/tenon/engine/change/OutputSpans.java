@@ -25,10 +25,10 @@ public final class OutputSpans {
     private OutputSpans() {}
 
     public static OutputSpans of(Header header) {
-        OutputSpans emission = new OutputSpans();
+        OutputSpans spans = new OutputSpans();
         stored(header)
-                .forEach((name, on) -> emission.switches.put(Long.parseLong(name.substring(SWITCH.length())), on != 0));
-        return emission;
+                .forEach((name, on) -> spans.switches.put(Long.parseLong(name.substring(SWITCH.length())), on != 0));
+        return spans;
     }
 
     /** From each of these times on, whether results are sent. */
@@ -51,16 +51,16 @@ public final class OutputSpans {
      * Replaces whatever was set from this time on. A pipeline that takes over for the first time sends nothing earlier.
      */
     public static void set(Header header, long timeMicros, boolean sends) {
-        OutputSpans emission = of(header);
-        if (emission.switches.isEmpty()) {
-            emission.switches.put(Times.BEGINNING, !sends);
+        OutputSpans spans = of(header);
+        if (spans.switches.isEmpty()) {
+            spans.switches.put(Times.BEGINNING, !sends);
         }
-        emission.switches.tailMap(timeMicros, true).clear();
-        if (emission.covers(timeMicros) != sends) {
-            emission.switches.put(timeMicros, sends);
+        spans.switches.tailMap(timeMicros, true).clear();
+        if (spans.covers(timeMicros) != sends) {
+            spans.switches.put(timeMicros, sends);
         }
         stored(header).clear();
-        emission.switches.forEach((time, on) -> header.numbers.put(SWITCH + time, on ? 1L : 0L));
+        spans.switches.forEach((time, on) -> header.numbers.put(SWITCH + time, on ? 1L : 0L));
     }
 
     public static void copy(Header from, Header to) {

@@ -10,12 +10,14 @@ import dev.tenon.core.spec.Expectation;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.From;
 import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Schema;
 import dev.tenon.core.spec.Source;
 import dev.tenon.core.spec.Table;
 import dev.tenon.core.spec.TextFormat;
 import dev.tenon.core.spec.To;
 import dev.tenon.core.value.Durations;
 import dev.tenon.state.header.DescriptorChange;
+import java.nio.charset.Charset;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.ZoneOffset;
@@ -77,30 +79,24 @@ public final class PipelineDescription {
             }
         });
         before.keySet().stream().filter(name -> !after.containsKey(name)).forEach(name -> texts.add(name + " is gone"));
-        return texts.stream()
-                .map(text -> DescriptorChange.of(DescriptorChange.Effect.COMPATIBLE, text))
-                .toList();
+        return texts.stream().map(DescriptorChange::compatible).toList();
     }
 
     private void addFeed(Feed feed) {
         String of = " of " + feed.name();
-        feed.schema()
-                .columns()
-                .forEach(column -> put("the column " + feed.name() + "." + column.name(), describe(column)));
+        Schema schema = feed.schema();
+        schema.columns().forEach(column -> put("the column " + feed.name() + "." + column.name(), describe(column)));
         put("the watermark" + of, feed.watermark());
         put("the idle time" + of, feed.idle());
         put(
                 "the timezone" + of,
-                feed.schema().timezone().equals(ZoneOffset.UTC)
+                schema.timezone().equals(ZoneOffset.UTC)
                         ? ""
-                        : feed.schema().timezone().getId());
-        put("the nulls" + of, String.join(", ", new TreeSet<>(feed.schema().nulls())));
-        TextFormat text = feed.schema().text();
-        put(
-                "the encoding" + of,
-                text.encoding().equals(TextFormat.DEFAULT.encoding())
-                        ? ""
-                        : text.encoding().name());
+                        : schema.timezone().getId());
+        put("the nulls" + of, String.join(", ", new TreeSet<>(schema.nulls())));
+        TextFormat text = schema.text();
+        Charset encoding = text.encoding();
+        put("the encoding" + of, encoding.equals(TextFormat.DEFAULT.encoding()) ? "" : encoding.name());
         put("the decimal mark" + of, text.decimalMark() == null ? "" : text.decimalMark() == '.' ? "point" : "comma");
         put("the input" + of, describe(feed.from()));
         if (feed instanceof Source source) {

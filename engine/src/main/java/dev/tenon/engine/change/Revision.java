@@ -50,15 +50,14 @@ public record Revision(StateDescriptor descriptor, int shards, Map<String, Prope
      * if there is no state.
      */
     public static Optional<Revision> running(Transaction transaction) {
-        Optional<StateDescriptor> rows = read(transaction, StateDescriptor.field());
-        return rows.map(stored -> new Revision(
-                stored,
-                transaction.header().shards,
-                without(
-                        read(transaction, FIELD)
-                                .map(StateDescriptor::properties)
-                                .orElse(Map.of()),
-                        stored.properties().keySet())));
+        return read(transaction, StateDescriptor.field()).map(rows -> {
+            Map<String, Property> all =
+                    read(transaction, FIELD).map(StateDescriptor::properties).orElse(Map.of());
+            return new Revision(
+                    rows,
+                    transaction.header().shards,
+                    without(all, rows.properties().keySet()));
+        });
     }
 
     /** Stores the pipeline's description, with an entry in the journal, unless it is the last one stored. */
@@ -119,13 +118,7 @@ public record Revision(StateDescriptor descriptor, int shards, Map<String, Prope
     }
 
     private static Optional<StateDescriptor> read(Transaction transaction, byte[] field) {
-        List<StateDescriptor> found = new ArrayList<>();
-        transaction.request(
-                new Store.Read(StateDescriptor.MAP, List.of(field)),
-                values -> Optional.ofNullable(values.get(0))
-                        .map(DescriptorCodec::decode)
-                        .ifPresent(found::add));
-        transaction.fetch();
-        return found.stream().findFirst();
+        byte[] stored = transaction.read(StateDescriptor.MAP, List.of(field)).get(0);
+        return Optional.ofNullable(stored).map(DescriptorCodec::decode);
     }
 }

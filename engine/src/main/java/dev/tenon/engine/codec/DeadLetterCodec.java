@@ -17,13 +17,8 @@ public final class DeadLetterCodec {
     private DeadLetterCodec() {}
 
     public static byte[] encode(long atMicros, String reason, List<Output> outputs) {
-        byte[] outputBatch = OutputBatchCodec.encode(outputs);
-        return new ByteWriter(outputBatch.length + 64)
-                .oneByte(WITH_REASON)
-                .signed(atMicros)
-                .text(reason)
-                .sized(outputBatch)
-                .toArray();
+        ByteWriter out = new ByteWriter(256).oneByte(WITH_REASON).signed(atMicros);
+        return out.text(reason).sized(OutputBatchCodec.encode(outputs)).toArray();
     }
 
     public static Entry decode(byte[] bytes) {

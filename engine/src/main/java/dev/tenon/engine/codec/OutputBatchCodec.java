@@ -10,7 +10,6 @@ import dev.tenon.engine.encode.OutputSchema;
 import dev.tenon.state.Refusal;
 import dev.tenon.state.codec.ByteReader;
 import dev.tenon.state.codec.ByteWriter;
-import dev.tenon.state.codec.TraceCodec;
 import dev.tenon.state.codec.ValueCodec;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -80,7 +79,7 @@ public final class OutputBatchCodec {
                 out.sized(key);
             }
             if (trace != null) {
-                TraceCodec.write(out, trace);
+                out.trace(trace);
             }
         }
         return out.toArray();
@@ -110,7 +109,7 @@ public final class OutputBatchCodec {
     public static List<Output> decode(byte[] outputBatch) {
         ByteReader in = new ByteReader(outputBatch);
         if (!in.skipIf(FORMAT) && !in.skipIf(JSON_FORMAT)) {
-            throw new Refusal(Refusal.Reason.STOPPED, "the outbox was written by a later Tenon; run that version");
+            throw Refusal.stopped("the outbox was written by a later Tenon; run that version");
         }
         List<Output> outputs = new ArrayList<>();
         OutputSchema[] schemas = new OutputSchema[KINDS.size()];
@@ -128,8 +127,8 @@ public final class OutputBatchCodec {
             OutputData data =
                     (tag & IS_ROW) != 0 ? readRow(in, schemas[kind], time.orElse(0)) : new OutputJson(in.sized());
             byte[] key = (tag & HAS_KEY) != 0 ? in.sized() : null;
-            outputs.add(new Output(
-                    KINDS.get(kind), digest, time, data, key, (tag & HAS_TRACE) != 0 ? TraceCodec.read(in) : null));
+            Trace trace = (tag & HAS_TRACE) != 0 ? in.trace() : null;
+            outputs.add(new Output(KINDS.get(kind), digest, time, data, key, trace));
         }
         return outputs;
     }

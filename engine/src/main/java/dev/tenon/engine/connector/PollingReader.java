@@ -6,6 +6,7 @@ import dev.tenon.engine.Input;
 import dev.tenon.engine.run.RetryPolicy;
 import dev.tenon.state.Clock;
 import dev.tenon.state.Refusal;
+import io.vertx.core.Context;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -30,8 +31,8 @@ public record PollingReader(PollableSource source, String waitNotice, Consumer<S
     @Override
     public boolean read(Context context) throws IOException {
         Engine engine = context.engine();
-        RetryPolicy retries =
-                new RetryPolicy(engine, Clock.SYSTEM, Duration.ofSeconds(Long.MAX_VALUE), new RetryPolicy.Listener() {
+        RetryPolicy retries = new RetryPolicy(
+                engine::status, Clock.SYSTEM, Duration.ofSeconds(Long.MAX_VALUE), new RetryPolicy.Listener() {
                     @Override
                     public void beforeRetry() {
                         if (context.isStopping()) {

@@ -4,7 +4,6 @@ package dev.tenon.engine.decode;
 public final class BadRow extends Exception {
     private static final long serialVersionUID = 1;
 
-    private final String reason;
     private final boolean ambiguous;
 
     public BadRow(String reason) {
@@ -13,13 +12,13 @@ public final class BadRow extends Exception {
 
     BadRow(String reason, boolean ambiguous) {
         super(reason, null, false, false);
-        this.reason = reason;
+
         this.ambiguous = ambiguous;
     }
 
     /** The cause and the fix, and the column and value where one is at fault. */
     public String reason() {
-        return reason;
+        return String.valueOf(getMessage());
     }
 
     /** Whether the value has two readings, so that the fault lies with the settings and not with this record. */

@@ -23,12 +23,10 @@ record ColumnErrors(Column column) {
         }
         boolean meansNothing = value.length() <= SHOWN_CHARS
                 && value.strip().matches("(?i)|-+|\\?|#?n/?a|nan|nat|nil|none|null|\\\\n");
-        return of(
-                value,
-                "is not a " + column.type().label(),
-                meansNothing
-                        ? "if it stands for no value, add: nulls: ['" + value + "']"
-                        : "correct the value, or declare the column as string");
+        String fix = meansNothing
+                ? "if it stands for no value, add: nulls: ['" + value + "']"
+                : "correct the value, or declare the column as string";
+        return of(value, "is not a " + column.type().label(), fix);
     }
 
     private String message(String value, String cause, String fix) {

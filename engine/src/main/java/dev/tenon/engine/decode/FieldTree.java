@@ -48,12 +48,7 @@ final class FieldTree {
     private final Map<String, Match[]> byField = new ConcurrentHashMap<>();
 
     FieldTree(Json json, List<ColumnReader> readers) {
-        this(
-                json,
-                "",
-                0,
-                0,
-                readers.stream().filter(reader -> !reader.path().isEmpty()).toList());
+        this(json, "", 0, 0, readers);
     }
 
     private FieldTree(Json json, String name, int position, int depth, List<ColumnReader> readers) {

@@ -48,8 +48,8 @@ public record LogicalType(Kind kind, ChronoUnit unit) {
         NONE
     }
 
-    private static final String DEBEZIUM_TIME = "io.debezium.time.";
-    private static final String DEBEZIUM_DATA = "io.debezium.data.";
+    private static final String TIME = "io.debezium.time.";
+    private static final String DATA = "io.debezium.data.";
     private static final String CONNECT = "org.apache.kafka.connect.data.";
     private static final Map<String, LogicalType> BY_NAME = new HashMap<>();
 
@@ -60,47 +60,32 @@ public record LogicalType(Kind kind, ChronoUnit unit) {
     private static final List<Long> BOUNDARY_DAYS = List.of(Timestamps.MIN_DAY, Timestamps.MAX_DAY);
 
     static {
-        name(Kind.DATE, ChronoUnit.DAYS, DEBEZIUM_TIME + "Date", DEBEZIUM_TIME + "IsoDate", CONNECT + "Date", "date");
-        name(
-                Kind.LOCAL_TIMESTAMP,
-                ChronoUnit.MILLIS,
-                DEBEZIUM_TIME + "Timestamp",
-                DEBEZIUM_TIME + "IsoTimestamp",
-                CONNECT + "Timestamp",
-                "local-timestamp-millis");
-        name(Kind.LOCAL_TIMESTAMP, ChronoUnit.MICROS, DEBEZIUM_TIME + "MicroTimestamp", "local-timestamp-micros");
-        name(Kind.LOCAL_TIMESTAMP, ChronoUnit.NANOS, DEBEZIUM_TIME + "NanoTimestamp", "local-timestamp-nanos");
-        name(Kind.INSTANT, ChronoUnit.MILLIS, DEBEZIUM_TIME + "ZonedTimestamp", "timestamp-millis");
+        name(Kind.DATE, ChronoUnit.DAYS, TIME + "Date", TIME + "IsoDate", CONNECT + "Date", "date");
+        name(Kind.LOCAL_TIMESTAMP, ChronoUnit.MILLIS, TIME + "Timestamp", TIME + "IsoTimestamp");
+        name(Kind.LOCAL_TIMESTAMP, ChronoUnit.MILLIS, CONNECT + "Timestamp", "local-timestamp-millis");
+        name(Kind.LOCAL_TIMESTAMP, ChronoUnit.MICROS, TIME + "MicroTimestamp", "local-timestamp-micros");
+        name(Kind.LOCAL_TIMESTAMP, ChronoUnit.NANOS, TIME + "NanoTimestamp", "local-timestamp-nanos");
+        name(Kind.INSTANT, ChronoUnit.MILLIS, TIME + "ZonedTimestamp", "timestamp-millis");
         name(Kind.INSTANT, ChronoUnit.MICROS, "timestamp-micros");
         name(Kind.INSTANT, ChronoUnit.NANOS, "timestamp-nanos");
-        name(
-                Kind.TIME_OF_DAY,
-                ChronoUnit.MILLIS,
-                DEBEZIUM_TIME + "Time",
-                DEBEZIUM_TIME + "IsoTime",
-                CONNECT + "Time",
-                "time-millis");
-        name(Kind.TIME_OF_DAY, ChronoUnit.MICROS, DEBEZIUM_TIME + "MicroTime", "time-micros");
-        name(Kind.TIME_OF_DAY, ChronoUnit.NANOS, DEBEZIUM_TIME + "NanoTime");
-        name(Kind.AMOUNT, DEBEZIUM_TIME + "Year", DEBEZIUM_TIME + "MicroDuration", DEBEZIUM_TIME + "NanoDuration");
-        name(Kind.DECIMAL, CONNECT + "Decimal", "decimal");
-        name(Kind.VARIABLE_DECIMAL, DEBEZIUM_DATA + "VariableScaleDecimal");
-        name(Kind.BITS, DEBEZIUM_DATA + "Bits");
-        name(Kind.JSON, DEBEZIUM_DATA + "Json");
-        name(Kind.UUID, DEBEZIUM_DATA + "Uuid", "uuid");
+        name(Kind.TIME_OF_DAY, ChronoUnit.MILLIS, TIME + "Time", TIME + "IsoTime", CONNECT + "Time", "time-millis");
+        name(Kind.TIME_OF_DAY, ChronoUnit.MICROS, TIME + "MicroTime", "time-micros");
+        name(Kind.TIME_OF_DAY, ChronoUnit.NANOS, TIME + "NanoTime");
+        name(Kind.AMOUNT, ChronoUnit.FOREVER, TIME + "Year", TIME + "MicroDuration", TIME + "NanoDuration");
+        name(Kind.DECIMAL, ChronoUnit.FOREVER, CONNECT + "Decimal", "decimal");
+        name(Kind.VARIABLE_DECIMAL, ChronoUnit.FOREVER, DATA + "VariableScaleDecimal");
+        name(Kind.BITS, ChronoUnit.FOREVER, DATA + "Bits");
+        name(Kind.JSON, ChronoUnit.FOREVER, DATA + "Json");
+        name(Kind.UUID, ChronoUnit.FOREVER, DATA + "Uuid", "uuid");
+        name(Kind.TEXT, ChronoUnit.FOREVER, TIME + "ZonedTime", TIME + "Interval");
         name(
                 Kind.TEXT,
-                DEBEZIUM_TIME + "ZonedTime",
-                DEBEZIUM_TIME + "Interval",
-                DEBEZIUM_DATA + "Enum",
-                DEBEZIUM_DATA + "EnumSet",
-                DEBEZIUM_DATA + "Xml",
-                DEBEZIUM_DATA + "Ltree",
-                DEBEZIUM_DATA + "Tsvector");
-    }
-
-    private static void name(Kind kind, String... names) {
-        name(kind, ChronoUnit.FOREVER, names);
+                ChronoUnit.FOREVER,
+                DATA + "Enum",
+                DATA + "EnumSet",
+                DATA + "Xml",
+                DATA + "Ltree",
+                DATA + "Tsvector");
     }
 
     private static void name(Kind kind, ChronoUnit unit, String... names) {

@@ -3,19 +3,13 @@ package dev.tenon.engine.decode;
 import java.math.BigDecimal;
 import org.jspecify.annotations.Nullable;
 
-/** Reads one column's longs, doubles and decimals from text. Only a double is ever rounded. */
-final class NumberReader {
-
-    private final ColumnErrors errors;
-    private final RecordLimits limits;
-
-    private final @Nullable DecimalMark namedMark;
-
-    NumberReader(ColumnErrors errors, RecordLimits limits, @Nullable Character decimalMark) {
-        this.namedMark = decimalMark == null ? null : decimalMark == '.' ? DecimalMark.POINT : DecimalMark.COMMA;
-        this.errors = errors;
-        this.limits = limits;
-    }
+/**
+ * Reads one column's longs, doubles and decimals from text. Only a double is ever rounded.
+ *
+ * @param namedMark the decimal mark that the feed's settings name, if they do
+ */
+record NumberReader(
+        ColumnErrors errors, RecordLimits limits, @Nullable Character namedMark) {
 
     /** A number as people write it, such as 1.234,50, in its plain spelling. Any other text is left as it is. */
     String plain(String written, Notation notation) throws BadRow {
@@ -33,7 +27,7 @@ final class NumberReader {
 
     private DecimalMark markOf(String text, Notation notation) throws BadRow {
         if (namedMark != null) {
-            return namedMark;
+            return namedMark == '.' ? DecimalMark.POINT : DecimalMark.COMMA;
         }
         return notation.decimalMark(errors.column())
                 .orElseThrow(() -> errors.ambiguous(

@@ -64,11 +64,11 @@ final class ReusedParser {
         }
 
         @Override
-        public int read(byte[] into, int at, int room) {
+        public int read(byte[] into, int at, int length) {
             if (next == end) {
                 return -1;
             }
-            int count = Math.min(room, end - next);
+            int count = Math.min(length, end - next);
             System.arraycopy(data, next, into, at, count);
             next += count;
             return count;

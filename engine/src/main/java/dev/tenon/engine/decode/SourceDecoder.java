@@ -42,12 +42,9 @@ public final class SourceDecoder implements FeedDecoder {
     @Override
     public Input row(Origin origin, @Nullable Object[] values, Supplier<String> raw) {
         boolean timeless = source.time().isPresent() && values[source.time().getAsInt()] == null;
-        return new Input.StreamRow(
-                source,
-                origin,
-                values,
-                timeless || source.schema().keepsText()
-                        ? JsonRecord.of(raw.get().getBytes(UTF_8))
-                        : null);
+        RawRecord text = timeless || source.schema().keepsText()
+                ? JsonRecord.of(raw.get().getBytes(UTF_8))
+                : null;
+        return new Input.StreamRow(source, origin, values, text);
     }
 }

@@ -181,12 +181,8 @@ final class TimeReader {
     private Long compactDate(String digits) throws BadRow {
         Long day = Timestamps.parseDate(COMPACT_DATE.matcher(digits).replaceFirst("$1-$2-$3"));
         if (day == null) {
-            throw errors.of(
-                    digits,
-                    "is not a date",
-                    digits.matches("\\d{5}(\\.\\d+)?")
-                            ? FORMAT_AS_DATE
-                            : "write it as 2024-03-04, or declare the column as timestamp or long");
+            String fix = "write it as 2024-03-04, or declare the column as timestamp or long";
+            throw errors.of(digits, "is not a date", digits.matches("\\d{5}(\\.\\d+)?") ? FORMAT_AS_DATE : fix);
         }
         return day;
     }
@@ -223,19 +219,15 @@ final class TimeReader {
             return errors.of(text, "has a time of day, which a date would lose", "declare the column as timestamp");
         }
         if (text.startsWith("0000-00-00")) {
-            return errors.of(
-                    text,
-                    "is a zero date",
-                    "if it stands for no value, add: nulls: ['" + text.substring(0, Math.min(text.length(), 30))
-                            + "']");
+            String spelling = text.substring(0, Math.min(text.length(), 30));
+            return errors.of(text, "is a zero date", "if it stands for no value, add: nulls: ['" + spelling + "']");
         }
         if (text.chars().noneMatch(Character::isDigit)) {
             return errors.wrongType(text);
         }
-        return errors.of(
-                text,
-                "is not a " + column.type().label() + " in a known spelling",
-                "write it as " + (isDate ? "2024-03-04" : "2024-03-04T10:00:00Z") + ", or give the column a format");
+        String fix =
+                "write it as " + (isDate ? "2024-03-04" : "2024-03-04T10:00:00Z") + ", or give the column a format";
+        return errors.of(text, "is not a " + column.type().label() + " in a known spelling", fix);
     }
 
     private Long formatted(String text, DateTimeFormatter pattern) throws BadRow {

@@ -38,6 +38,11 @@ public record TypedRecord(List<String> names, List<@Nullable Object> values) imp
         return this;
     }
 
+    /** Adds a field, unless its value is null. */
+    public TypedRecord addIfGiven(String name, @Nullable Object value) {
+        return value == null ? this : add(name, value);
+    }
+
     /** The value of the last field with exactly this name; null if there is none. */
     public @Nullable Object get(String name) {
         int position = names.lastIndexOf(name);

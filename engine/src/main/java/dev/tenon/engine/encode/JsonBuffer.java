@@ -78,10 +78,13 @@ public final class JsonBuffer {
             char c = text.charAt(i);
             if (ESCAPED_BY_A_LETTER.indexOf(c) >= 0) {
                 bytes += 2;
-            } else if (c < ' ') {
+            } else if (Character.isSupplementaryCodePoint(text.codePointAt(i))) {
+                bytes += 4;
+                i++;
+            } else if (c < ' ' || Character.isSurrogate(c)) {
                 bytes += MOST_BYTES_PER_CHAR;
             } else {
-                bytes += c < 0x80 ? 1 : c < 0x800 || Character.isSurrogate(c) ? 2 : 3;
+                bytes += c < 0x80 ? 1 : c < 0x800 ? 2 : 3;
             }
         }
         return bytes;

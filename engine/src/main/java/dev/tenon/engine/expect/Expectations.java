@@ -16,7 +16,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.OptionalInt;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -29,7 +28,7 @@ public final class Expectations {
     private final long reachMicros;
     private final Lateness lateness;
     private final Map<String, RowRules> bySource = new HashMap<>();
-    private final Map<String, SchemaDriftDetector> watches = new HashMap<>();
+    private final Map<String, SchemaDriftDetector> driftDetectors = new HashMap<>();
     private final @Nullable RowRules ofResults;
 
     /**
@@ -48,7 +47,8 @@ public final class Expectations {
             }
             own.stream()
                     .filter(expectation -> expectation.rule() instanceof Expectation.SameFields)
-                    .forEach(expectation -> watches.put(source.name(), new SchemaDriftDetector(expectation, source)));
+                    .forEach(expectation ->
+                            driftDetectors.put(source.name(), new SchemaDriftDetector(expectation, source)));
         }
         this.ofResults = about(null).isEmpty() ? null : new RowRules(about(null));
     }
@@ -58,7 +58,7 @@ public final class Expectations {
     }
 
     public @Nullable SchemaDriftDetector fieldsOf(Feed feed) {
-        return feed instanceof Source ? watches.get(feed.name()) : null;
+        return feed instanceof Source ? driftDetectors.get(feed.name()) : null;
     }
 
     public @Nullable RowRules ofResults() {
@@ -85,10 +85,8 @@ public final class Expectations {
 
     /** A row's event time or, if it has none, that of its arrival. */
     public static long timeOf(Transaction transaction, Input.StreamRow row) {
-        OptionalInt column = row.feed().time();
-        return column.isPresent() && row.values()[column.getAsInt()] instanceof Long time
-                ? time
-                : transaction.nowMicros();
+        Long time = row.time();
+        return time != null ? time : transaction.nowMicros();
     }
 
     public List<StoredTimeBuffer> buffers() {
@@ -106,22 +104,25 @@ public final class Expectations {
                 .removeIf(name -> name.startsWith(UNIQUE_BUFFER)
                         && pipeline.expectations().stream()
                                 .noneMatch(each -> each.rule() instanceof Expectation.Unique rule
-                                        && Uniqueness.nameOf(each, rule).equals(name)));
+                                        && RowRules.Uniqueness.nameOf(each, rule)
+                                                .equals(name)));
         if (transaction.nowMicros() >= header.expiresAt) {
             buffers().forEach(StoredTimeBuffer::clear);
         }
     }
 
-    /** See {@link TimedRules#judge}. */
+    /**
+     * Checks each of the pipeline's timed rules.
+     *
+     * @param totals has the counts of all shards
+     * @param upSince a gap or a shortfall from before this time may be due to Tenon's own downtime
+     */
     public void judge(Transaction transaction, Header totals, long upSince) {
         if (!pipeline.expectations().isEmpty()) {
             // If nothing was missed before this process started, an earlier gap is the source's and not due to
             // downtime.
-            TimedRules.judge(
-                    transaction,
-                    pipeline,
-                    totals,
-                    DowntimeCredit.missedNothingUpTo(totals) >= upSince ? Times.BEGINNING : upSince);
+            long since = DowntimeCredit.missedNothingUpTo(totals) >= upSince ? Times.BEGINNING : upSince;
+            pipeline.expectations().forEach(each -> new TimedRules(transaction, pipeline, totals, each).judge(since));
         }
     }
 
@@ -130,11 +131,6 @@ public final class Expectations {
         return pipeline.expectations().stream()
                 .mapToLong(expectation -> TimedRules.nextMicros(totals, expectation))
                 .reduce(Times.END, Math::min);
-    }
-
-    /** See {@link TimedRules#addSpans}. */
-    public static void addSpans(Header shard, Header total) {
-        TimedRules.addSpans(shard, total);
     }
 
     /**

@@ -2,11 +2,15 @@ package dev.tenon.engine.expect;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.operator.Key;
 import dev.tenon.core.spec.Expectation;
+import dev.tenon.core.time.Times;
 import dev.tenon.core.value.Durations;
 import dev.tenon.engine.task.Transaction;
+import dev.tenon.state.codec.RowLayout;
 import dev.tenon.state.header.CounterNames;
 import dev.tenon.state.header.Header;
+import dev.tenon.state.keyed.StoredTimeBuffer;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -63,12 +67,8 @@ public final class RowRules {
         for (Expectation expectation : expectations) {
             String how = fault(transaction, expectation, row);
             if (how != null) {
-                Violation violation = new Violation(
-                        expectation,
-                        row.digest(),
-                        how,
-                        row.eventId(),
-                        row.json().get());
+                byte[] json = row.json().get();
+                Violation violation = new Violation(expectation, row.digest(), how, row.eventId(), json);
                 switch (expectation.otherwise()) {
                     case WARN -> warnings.add(violation);
                     case QUARANTINE -> quarantines.add(violation);
@@ -77,7 +77,7 @@ public final class RowRules {
             }
         }
         // A breach that stopped the pipeline was counted and reported then.
-        Violation barring = quarantines.isEmpty() ? null : quarantines.get(0);
+        Violation quarantining = quarantines.isEmpty() ? null : quarantines.get(0);
         for (Violation violation : failures) {
             Expectation.Otherwise outcome = Pause.outcome(transaction.header(), violation);
             if (outcome == Expectation.Otherwise.FAIL) {
@@ -85,12 +85,12 @@ public final class RowRules {
                         violation,
                         Map.of(Pause.STOPPED_AT + violation.expectation().id(), row.digest()));
             }
-            barring = outcome == Expectation.Otherwise.QUARANTINE ? violation : barring;
+            quarantining = outcome == Expectation.Otherwise.QUARANTINE ? violation : quarantining;
         }
         quarantines.forEach(violation -> violation.count(transaction.header()));
         warnings.forEach(violation -> violation.report(transaction));
-        if (barring != null) {
-            return barring.message();
+        if (quarantining != null) {
+            return quarantining.message();
         }
         accept(transaction.header(), row);
         return null;
@@ -119,6 +119,59 @@ public final class RowRules {
             if (expectation.rule() instanceof Expectation.NullRate rate && row.values()[rate.column()] == null) {
                 header.count(CounterNames.NULLS + expectation.id(), 1);
             }
+        }
+    }
+
+    /** The digests of the values that a rule of {@code unique} has seen, by their rows' times. */
+    static final class Uniqueness {
+        final StoredTimeBuffer buffer;
+
+        private final Expectation.Unique rule;
+        private final long withinMicros;
+
+        Uniqueness(Expectation expectation, Expectation.Unique rule) {
+            this.rule = rule;
+            this.withinMicros = Times.micros(rule.within());
+            this.buffer = new StoredTimeBuffer(nameOf(expectation, rule), RowLayout.EMPTY, false, 0);
+        }
+
+        static String nameOf(Expectation expectation, Expectation.Unique rule) {
+            return Expectations.UNIQUE_BUFFER + expectation.id() + rule.names();
+        }
+
+        void fetch(List<@Nullable Object[]> rows, long time) {
+            buffer.prepare(rows.stream().mapToLong(this::digestOf).toArray(), time);
+        }
+
+        /**
+         * Returns whether another row within the rule's span had these values. As in SQL, values that include a NULL equal
+         * no others.
+         */
+        boolean isRepeat(@Nullable Object[] values, long time) {
+            return !hasNull(values) && buffer.holds(digestOf(values), time - withinMicros, time + withinMicros);
+        }
+
+        void add(@Nullable Object[] values, long time) {
+            if (!hasNull(values) && time >= buffer.keepFrom()) {
+                buffer.addDigest(digestOf(values), time);
+            }
+        }
+
+        /**
+         * Removes the values that no later row can repeat. Returns false if more is due than the transaction has room for.
+         *
+         * @param earliestToCome no row that is still to be judged has an earlier time
+         */
+        boolean sweep(long earliestToCome) {
+            return buffer.expire(earliestToCome - withinMicros, null);
+        }
+
+        private boolean hasNull(@Nullable Object[] values) {
+            return rule.columns().stream().anyMatch(column -> values[column] == null);
+        }
+
+        private long digestOf(@Nullable Object[] values) {
+            return Key.ofColumns(rule.columns(), values).digest();
         }
     }
 }

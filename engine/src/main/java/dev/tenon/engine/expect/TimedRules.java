@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.function.Supplier;
 
 /** The expectations that a tick judges, by the wall clock and the counts so far. */
-final class TimedRules {
+public final class TimedRules {
     /** When a rule's current span began; and the rows and NULLs that had been counted by then. */
     static final String SINCE = "since:";
 
@@ -28,7 +28,7 @@ final class TimedRules {
     private final List<FeedState> feeds;
     private final long now;
 
-    private TimedRules(Transaction transaction, Pipeline pipeline, Header totals, Expectation expectation) {
+    TimedRules(Transaction transaction, Pipeline pipeline, Header totals, Expectation expectation) {
         this.transaction = transaction;
         this.header = transaction.header();
         this.totals = totals;
@@ -40,24 +40,15 @@ final class TimedRules {
         this.now = transaction.nowMicros();
     }
 
-    /**
-     * Checks each of the pipeline's timed rules.
-     *
-     * @param totals has the counts of all shards
-     * @param upSince a gap or a shortfall from before this time may be due to Tenon's own downtime
-     */
-    static void judge(Transaction transaction, Pipeline pipeline, Header totals, long upSince) {
-        for (Expectation expectation : pipeline.expectations()) {
-            TimedRules rules = new TimedRules(transaction, pipeline, totals, expectation);
-            if (expectation.rule() instanceof Expectation.NullRate rate) {
-                rules.nullRate(rate);
-            } else if (expectation.rule() instanceof Expectation.Volume volume) {
-                rules.volume(volume, upSince);
-            } else if (expectation.rule() instanceof Expectation.Freshness freshness) {
-                rules.freshness(freshness, upSince);
-            } else if (expectation.rule() instanceof Expectation.Lag lag) {
-                rules.lag(lag, upSince);
-            }
+    void judge(long upSince) {
+        if (expectation.rule() instanceof Expectation.NullRate rate) {
+            nullRate(rate);
+        } else if (expectation.rule() instanceof Expectation.Volume volume) {
+            volume(volume, upSince);
+        } else if (expectation.rule() instanceof Expectation.Freshness freshness) {
+            freshness(freshness, upSince);
+        } else if (expectation.rule() instanceof Expectation.Lag lag) {
+            lag(lag, upSince);
         }
     }
 
@@ -84,7 +75,7 @@ final class TimedRules {
     }
 
     /** Adds the spans that the first shard keeps to the header that stands for all shards. */
-    static void addSpans(Header shard, Header total) {
+    public static void addSpans(Header shard, Header total) {
         shard.numbers.forEach((name, number) -> {
             if (name.startsWith(SINCE) || name.startsWith(ROWS_BEFORE)) {
                 total.numbers.put(name, number);
@@ -100,11 +91,10 @@ final class TimedRules {
             long nulls = nulls() - header.number(NULLS_BEFORE + expectation.id());
             boolean isBroken =
                     BigDecimal.valueOf(nulls * 100).compareTo(rate.maxPercent().multiply(BigDecimal.valueOf(rows))) > 0;
+            String most = rate.maxPercent().toPlainString();
             decide(
                     isBroken,
-                    () -> "%s is NULL in %d of %d rows, more than %s%%"
-                            .formatted(
-                                    rate.name(), nulls, rows, rate.maxPercent().toPlainString()));
+                    () -> "%s is NULL in %d of %d rows, more than %s%%".formatted(rate.name(), nulls, rows, most));
             beginSpan();
         } else if (rows == 0 && isOver) {
             // The next span begins with the next row, so a quiet pipeline need not commit.
@@ -123,13 +113,10 @@ final class TimedRules {
         // A tick that comes late has seen a longer span.
         double scale = (double) spanMicros() / Times.micros(volume.over());
         boolean tooFew = rows < volume.min() && now - upSince >= spanMicros();
+        String bound = tooFew ? "fewer than " + volume.min() : "more than " + volume.max();
         decide(
                 tooFew || rows > volume.max() * scale,
-                () -> "%d rows came in %s, %s"
-                        .formatted(
-                                rows,
-                                rounded(spanMicros()),
-                                tooFew ? "fewer than " + volume.min() : "more than " + volume.max()));
+                () -> "%d rows came in %s, %s".formatted(rows, rounded(spanMicros()), bound));
         beginSpan();
     }
 

@@ -3,6 +3,7 @@ package dev.tenon.engine.expect;
 import dev.tenon.core.operator.Digests;
 import dev.tenon.core.spec.Expectation;
 import dev.tenon.engine.Output;
+import dev.tenon.engine.encode.OutputRow;
 import dev.tenon.engine.encode.SideRows;
 import dev.tenon.engine.task.Transaction;
 import dev.tenon.state.header.CounterNames;
@@ -34,10 +35,8 @@ public record Violation(
     /** Counts it, and sends its event. */
     void report(Transaction transaction) {
         count(transaction.header());
-        transaction.emit(Output.report(
-                Output.Kind.EXPECTATION,
-                Digests.combine(Digests.of(expectation.id()), digest),
-                SideRows.violation(expectation, message(), eventId, row),
-                null));
+        long id = Digests.combine(Digests.of(expectation.id()), digest);
+        OutputRow report = SideRows.violation(expectation, message(), eventId, row);
+        transaction.emit(Output.report(Output.Kind.EXPECTATION, id, report, null));
     }
 }

@@ -11,7 +11,6 @@ import dev.tenon.engine.encode.OutputRow;
 import dev.tenon.engine.task.Transaction;
 import dev.tenon.state.header.CounterNames;
 import dev.tenon.state.header.Header;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -78,7 +77,7 @@ public final class KeySample {
 
     static List<Report.HotKey> hottest(List<Part> parts) {
         double allRows = parts.stream().mapToLong(Part::rows).sum();
-        List<Report.HotKey> hot = new ArrayList<>();
+
         Map<String, Double> shares = new TreeMap<>();
         for (Part part : parts) {
             int least = part.rows() <= SIZE ? MORE_THAN_A_PAIR : LEAST_SIGHTINGS;
@@ -90,9 +89,11 @@ public final class KeySample {
                         }
                     });
         }
-        shares.forEach((key, share) -> hot.add(new Report.HotKey(key, share)));
-        hot.sort(Comparator.comparingDouble(Report.HotKey::share).reversed());
-        return List.copyOf(hot.subList(0, Math.min(SHOWN, hot.size())));
+        return shares.entrySet().stream()
+                .map(key -> new Report.HotKey(key.getKey(), key.getValue()))
+                .sorted(Comparator.comparingDouble(Report.HotKey::share).reversed())
+                .limit(SHOWN)
+                .toList();
     }
 
     private byte[] text(Key key) {

@@ -69,12 +69,10 @@ record MeteredStore(Store store, CostMeter meter) implements Store {
 
     @Override
     public OutboxSize settle(List<Settled> batches) {
-        count(
-                1,
-                batches.stream()
-                        .mapToLong(outputBatch -> size(outputBatch.remainder()) + size(outputBatch.refused()))
-                        .sum(),
-                0);
+        long sent = batches.stream()
+                .mapToLong(batch -> size(batch.remainder()) + size(batch.refused()))
+                .sum();
+        count(1, sent, 0);
         return store.settle(batches);
     }
 
@@ -100,11 +98,7 @@ record MeteredStore(Store store, CostMeter meter) implements Store {
     }
 
     private static long sizeOfBatches(List<OutputBatch> batches) {
-        long size = 0;
-        for (OutputBatch outputBatch : batches) {
-            size += outputBatch.bytes().length;
-        }
-        return size;
+        return batches.stream().mapToLong(batch -> batch.bytes().length).sum();
     }
 
     private static long size(List<? extends byte @Nullable []> values) {

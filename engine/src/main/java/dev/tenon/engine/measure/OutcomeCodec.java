@@ -5,6 +5,7 @@ import dev.tenon.core.operator.Row;
 import dev.tenon.core.plan.Plan;
 import dev.tenon.core.plan.Scan;
 import dev.tenon.core.plan.Side;
+import dev.tenon.core.spec.Column;
 import dev.tenon.core.spec.Source;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
@@ -12,6 +13,7 @@ import dev.tenon.engine.Split;
 import dev.tenon.state.codec.ByteReader;
 import dev.tenon.state.codec.ByteWriter;
 import dev.tenon.state.codec.ValueCodec;
+import java.util.Arrays;
 import java.util.List;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
@@ -36,13 +38,9 @@ final class OutcomeCodec {
         for (Scan scan : scans) {
             shape.append('\n').append(scan.feed().name()).append(scan.projection());
             shape.append(scan.filter() == null ? "" : scan.filter().signature());
-            scan.feed()
-                    .schema()
-                    .columns()
-                    .forEach(column -> shape.append(' ')
-                            .append(column.name())
-                            .append(' ')
-                            .append(column.type().label()));
+            for (Column column : scan.feed().schema().columns()) {
+                shape.append(" " + column.name() + " " + column.type().label());
+            }
         }
         this.digest = Digests.of(shape.toString());
     }
@@ -60,9 +58,8 @@ final class OutcomeCodec {
                             ? LOOKED_UP
                             : at instanceof Outcome.Unmatched ? UNMATCHED : CANDIDATE);
             out.unsigned(at.join()).flag(at.side() == Side.LEFT);
-            write(
-                    out.eightBytes(at.row().id()).flag(at.row().unmatched()),
-                    at.row().values());
+            Row row = at.row();
+            write(out.eightBytes(row.id()).flag(row.unmatched()), row.values());
             if (at instanceof Outcome.LookedUp lookedUp) {
                 out.each(lookedUp.tableRows(), values -> write(out, values));
             }
@@ -132,9 +129,7 @@ final class OutcomeCodec {
 
     private static @Nullable Object[] readValues(ByteReader in) {
         @Nullable Object[] values = new Object[in.count()];
-        for (int i = 0; i < values.length; i++) {
-            values[i] = ValueCodec.read(in, 0);
-        }
+        Arrays.setAll(values, column -> ValueCodec.read(in, 0));
         return values;
     }
 }

@@ -156,13 +156,9 @@ public final class OutcomeLog {
             position[OPENED_SECONDS] = now / 1_000_000;
             transaction.write(new Store.Drop(map(position[SEGMENT])));
         }
-        byte[] bytes = new ByteWriter(length + 32)
-                .unsigned(position[SEGMENT])
-                .signed(now)
-                .eightBytes(codec.digest())
-                .raw(entries, 0, length)
-                .toArray();
-        byte[] field = new ByteWriter(10).unsigned(position[PAGES]++).toArray();
+        ByteWriter out = new ByteWriter(length + 32).unsigned(position[SEGMENT]).signed(now);
+        byte[] bytes = out.eightBytes(codec.digest()).raw(entries, 0, length).toArray();
+        byte[] field = ByteWriter.field(position[PAGES]++);
         position[BYTES] += length + PAGE_OVERHEAD;
         bytesLeft -= PAGE_OVERHEAD;
         transaction.write(new Store.Put(map(position[SEGMENT]), List.of(field, bytes)));

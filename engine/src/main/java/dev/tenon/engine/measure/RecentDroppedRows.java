@@ -28,34 +28,23 @@ public final class RecentDroppedRows {
 
     /** Keeps the last of those that the transaction has emitted. */
     public static void keep(Transaction transaction) {
-        if (!transaction.leavesRowsOut()) {
-            return;
+        if (transaction.dropsRows()) {
+            keep(transaction, LATE, Output.Kind.LATE);
+            keep(transaction, REJECTED, Output.Kind.REJECTED);
         }
-        List<Output> late = new ArrayList<>();
-        List<Output> rejected = new ArrayList<>();
-        for (Output output : transaction.outputs()) {
-            if (output.kind() == Output.Kind.LATE) {
-                late.add(output);
-            } else if (output.kind() == Output.Kind.REJECTED) {
-                rejected.add(output);
-            }
-        }
-        keep(transaction, LATE, late);
-        keep(transaction, REJECTED, rejected);
     }
 
-    private static void keep(Transaction transaction, StoredRing ring, List<Output> outputs) {
+    private static void keep(Transaction transaction, StoredRing ring, Output.Kind kind) {
+        List<Output> outputs = transaction.outputs().stream()
+                .filter(output -> output.kind() == kind)
+                .toList();
         Map<Long, byte[]> values = new HashMap<>();
         for (Output output : outputs.subList(Math.max(0, outputs.size() - SIZE), outputs.size())) {
             long number = transaction.header().numbers.merge(CounterNames.MEASURED + ring.name(), 1L, Long::sum);
             byte[] json = output.json();
+            ByteWriter out = new ByteWriter(256).signed(transaction.nowMicros()).unsigned(number);
             values.put(
-                    number,
-                    new ByteWriter(256)
-                            .signed(transaction.nowMicros())
-                            .unsigned(number)
-                            .raw(json, 0, Math.min(MAX_BYTES, json.length))
-                            .toArray());
+                    number, out.raw(json, 0, Math.min(MAX_BYTES, json.length)).toArray());
         }
         ring.write(transaction, values);
     }
@@ -88,12 +77,8 @@ public final class RecentDroppedRows {
                 boolean isNested = parser.nextToken().isStructStart();
                 start = (int) parser.currentTokenLocation().getCharOffset();
                 parser.skipChildren();
-                fields.put(
-                        name,
-                        isNested
-                                ? json.substring(
-                                        start, (int) parser.currentLocation().getCharOffset())
-                                : parser.getText());
+                int end = (int) parser.currentLocation().getCharOffset();
+                fields.put(name, isNested ? json.substring(start, end) : parser.getText());
             }
         } catch (IOException cutShort) {
             fields.putIfAbsent(name, json.substring(start));

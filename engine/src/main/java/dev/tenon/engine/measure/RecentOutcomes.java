@@ -72,12 +72,11 @@ public record RecentOutcomes(List<Entry> entries, long wholeAfterMicros) {
                 .filter(field -> new ByteReader(field).unsigned() < count)
                 .sorted(Comparator.comparingLong(field -> new ByteReader(field).unsigned()))
                 .toList();
-        List<Page> pages = fields.isEmpty()
-                ? List.of()
-                : load(store, map, fields).stream()
-                        .map(Page::of)
-                        .filter(page -> page.segment() == segment)
-                        .toList();
+        List<byte[]> stored = fields.isEmpty() ? List.of() : load(store, map, fields);
+        List<Page> pages = stored.stream()
+                .map(Page::of)
+                .filter(page -> page.segment() == segment)
+                .toList();
         return pages.size() == fields.size() ? pages : List.of();
     }
 

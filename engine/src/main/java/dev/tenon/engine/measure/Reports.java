@@ -29,18 +29,8 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads what commits have measured. It writes nothing. */
-public final class Reports {
+public record Reports(Pipeline pipeline, Store store, CostMeter meter) {
     private static final double[] ADVISED_SHARES = {0.99, 0.999, 1};
-
-    private final Pipeline pipeline;
-    private final Store store;
-    private final CostMeter meter;
-
-    public Reports(Pipeline pipeline, Store store, CostMeter meter) {
-        this.pipeline = pipeline;
-        this.store = store;
-        this.meter = meter;
-    }
 
     /** The header must have the figures of all shards. */
     public Report of(Status status, Header header, Map<Feed, Backlog> backlogs, long nowMicros) {

@@ -84,16 +84,12 @@ public final class Sizing {
 
     private Part side(Join join, Side side) {
         List<Scan> scans = join.input(side).node().scans();
+        String feeds = scans.stream().map(scan -> scan.feed().name()).collect(Collectors.joining("+"));
+        long keptMicros = StateSizeForecast.keptMicros(join, side, delayMicros).orElse(delayMicros);
+        long bytes =
+                scans.stream().mapToLong(scan -> valueBytes(join, side, scan)).sum();
         return new Part(
-                join.number() + 1,
-                scans.stream().map(scan -> scan.feed().name()).collect(Collectors.joining("+")),
-                rateOf(scans.get(0).feed()),
-                Math.max(
-                        0, StateSizeForecast.keptMicros(join, side, delayMicros).orElse(delayMicros)),
-                ROW_BYTES
-                        + scans.stream()
-                                .mapToLong(scan -> valueBytes(join, side, scan))
-                                .sum());
+                join.number() + 1, feeds, rateOf(scans.get(0).feed()), Math.max(0, keptMicros), ROW_BYTES + bytes);
     }
 
     private long valueBytes(Join join, Side side, Scan scan) {

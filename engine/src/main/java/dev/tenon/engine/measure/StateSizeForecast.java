@@ -19,18 +19,8 @@ import java.util.OptionalLong;
  * Forecasts the steady size of each side of a join: its present rows per second, times the seconds for which the query
  * keeps a row. The forecast therefore holds while the state is still filling, and while the watermark is stalled.
  */
-final class StateSizeForecast {
+record StateSizeForecast(Pipeline pipeline, Header header, long nowMicros) {
     private static final int LEAST_ROWS = 10;
-
-    private final Pipeline pipeline;
-    private final Header header;
-    private final long nowMicros;
-
-    StateSizeForecast(Pipeline pipeline, Header header, long nowMicros) {
-        this.pipeline = pipeline;
-        this.header = header;
-        this.nowMicros = nowMicros;
-    }
 
     /** Empty for rows that wait for a table, and while there are too few to tell by. */
     Optional<Report.Size> steady(Join join, Side side) {
@@ -40,11 +30,8 @@ final class StateSizeForecast {
     /** By what share the state would grow if a source had this watermark; empty while there is no forecast. */
     OptionalDouble growth(Source source, long watermarkMicros) {
         long present = steadyBytes(delayMicros(pipeline, Map.of()));
-        return present == 0
-                ? OptionalDouble.empty()
-                : OptionalDouble.of((double) steadyBytes(delayMicros(pipeline, Map.of(source.name(), watermarkMicros)))
-                                / present
-                        - 1);
+        long changed = steadyBytes(delayMicros(pipeline, Map.of(source.name(), watermarkMicros)));
+        return present == 0 ? OptionalDouble.empty() : OptionalDouble.of((double) changed / present - 1);
     }
 
     private long steadyBytes(long delayMicros) {

@@ -54,14 +54,9 @@ public final class Trend {
         }
         if (headerBefore != null && header.number(PERIOD) != 0) {
             Point point = pointOf(HeaderCodec.decode(headerBefore));
-            byte[] bytes = new ByteWriter(48)
-                    .signed(point.atMicros())
-                    .unsigned(point.received())
-                    .unsigned(point.results())
-                    .unsigned(point.stateBytes())
-                    .signed(point.watermarkMicros())
-                    .toArray();
-            RING.write(transaction, Map.of(header.numbers.merge(POINTS, 1L, Long::sum), bytes));
+            ByteWriter out = new ByteWriter(48).signed(point.atMicros()).unsigned(point.received());
+            out.unsigned(point.results()).unsigned(point.stateBytes()).signed(point.watermarkMicros());
+            RING.write(transaction, Map.of(header.numbers.merge(POINTS, 1L, Long::sum), out.toArray()));
         }
         header.numbers.put(PERIOD, period);
     }
@@ -107,11 +102,8 @@ public final class Trend {
         for (FeedState feed : header.feeds.values()) {
             received += feed.accepted + feed.duplicate + feed.late + feed.rejected;
         }
-        return new Point(
-                header.number(PERIOD) * PERIOD_MICROS,
-                received,
-                header.number(CounterNames.RESULTS),
-                ShardTask.keptBytes(header) + header.tableBytes(),
-                header.watermark == Times.END ? header.greatestTime() : header.watermark);
+        long at = header.number(PERIOD) * PERIOD_MICROS;
+        long results = header.number(CounterNames.RESULTS);
+        return new Point(at, received, results, ShardTask.stateBytes(header), header.shownWatermark());
     }
 }

@@ -12,13 +12,13 @@ import dev.tenon.engine.task.Transaction;
 import dev.tenon.state.Refusal;
 import dev.tenon.state.Store;
 import dev.tenon.state.header.Header;
-import dev.tenon.state.header.TableState;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,10 +55,8 @@ final class AdmissionControl {
             }
         }
         Header header = transaction.header();
-        for (Shard each : all) {
-            Pause.check(context.pipeline(), each == shard ? header : each.known());
-        }
-        if (batch.stream().anyMatch(AdmissionControl::needsRoom)) {
+        headers(header).forEach(each -> Pause.check(context.pipeline(), each));
+        if (batch.stream().anyMatch(AdmissionControl::addsRow)) {
             checkTables(header);
         }
         String behind = whySinkIsBehind();
@@ -66,7 +64,7 @@ final class AdmissionControl {
             shard.runner.wasRefusing();
             throw new Refusal(Refusal.Reason.SINK_BEHIND, behind);
         }
-        if (!sources.stream().allMatch(source -> hasRoom(header, source))) {
+        if (!sources.stream().allMatch(source -> isWithinLimit(header, source))) {
             throw Refusal.overLimit(
                     "the state of %s is over its limit of %d bytes; wait for the watermark to move, or raise TENON_MAX_STATE_BYTES (--max-state)"
                             .formatted(
@@ -78,7 +76,7 @@ final class AdmissionControl {
         }
     }
 
-    private static boolean needsRoom(Input input) {
+    private static boolean addsRow(Input input) {
         return input instanceof Input.StreamRow
                 || (input instanceof Input.Change change && change.change() instanceof TableChange.Upsert);
     }
@@ -97,12 +95,10 @@ final class AdmissionControl {
      * only half, since its old rows are about to go.
      */
     boolean hasTablesOverLimit(Header header) {
-        long bytes = 0;
-        for (Shard each : all) {
-            for (TableState table : (each == shard ? header : each.known()).tables.values()) {
-                bytes += table.storage.bytes / (table.storage.isClearing(table.earliestNeeded) ? 2 : 1);
-            }
-        }
+        long bytes = headers(header)
+                .flatMap(each -> each.tables.values().stream())
+                .mapToLong(table -> table.storage.bytes / (table.storage.isClearing(table.earliestNeeded) ? 2 : 1))
+                .sum();
         return bytes > context.settings().maxStateBytes();
     }
 
@@ -119,11 +115,11 @@ final class AdmissionControl {
             return true;
         }
         boolean refused = context.clock().nowMicros() < refusedUntil.getOrDefault(feed.name(), Long.MIN_VALUE);
-        return !isSinkBehind() && (refused ? movesWatermark(header, feed) : hasRoom(header, feed));
+        return !isSinkBehind() && (refused ? movesWatermark(header, feed) : isWithinLimit(header, feed));
     }
 
     /** Returns whether the sink is behind, or events were recently refused because the state was full. */
-    boolean isShort() {
+    boolean isRefusing() {
         long now = context.clock().nowMicros();
         return isSinkBehind() || refusedUntil.values().stream().anyMatch(until -> now < until);
     }
@@ -141,21 +137,17 @@ final class AdmissionControl {
         return context.settings().refusalFor(total);
     }
 
-    /**
-     * Returns whether all shards together are over the state limit.
-     *
-     * @param header this shard's header
-     */
+    /** Returns whether all shards together are over the state limit, given this shard's header. */
     boolean isOverLimit(Header header) {
-        long bytes = 0;
-        for (Shard each : all) {
-            Header own = each == shard ? header : each.known();
-            bytes += ShardTask.keptBytes(own) + own.tableBytes();
-        }
-        return bytes > context.settings().maxStateBytes();
+        return headers(header).mapToLong(ShardTask::stateBytes).sum()
+                > context.settings().maxStateBytes();
     }
 
-    private boolean hasRoom(Header header, Feed feed) {
+    private Stream<Header> headers(Header own) {
+        return all.stream().map(each -> each == shard ? own : each.known());
+    }
+
+    private boolean isWithinLimit(Header header, Feed feed) {
         return !isOverLimit(header) || movesWatermark(header, feed);
     }
 

@@ -5,12 +5,10 @@ import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.time.Times;
 import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.measure.CostMeter;
-import dev.tenon.engine.task.Partitioner;
 import dev.tenon.engine.task.TransactionRunner;
 import dev.tenon.engine.task.Watermarks;
 import dev.tenon.state.Clock;
 import dev.tenon.state.Refusal;
-import dev.tenon.state.Store;
 import dev.tenon.state.keyed.Tuning;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -32,10 +30,6 @@ public record EngineContext(
         Tuning tuning,
         CostMeter meter,
         SweepBudget sweepBudget) {
-    TransactionRunner runner(Store store, int shard) {
-        return new TransactionRunner(
-                pipeline, store, clock, watermarks, new Partitioner(pipeline, shard), tuning, meter);
-    }
 
     /**
      * Returns the time from which a gap in a source cannot be due to Tenon's downtime. That is the beginning of time

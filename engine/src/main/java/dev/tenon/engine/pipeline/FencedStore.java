@@ -13,23 +13,11 @@ import org.jspecify.annotations.Nullable;
  * Gives a reset exclusive use of a store, by making the state look stopped to everyone else. Every header that is
  * committed through it is marked as stopped and as reset, and that stop is removed from every header that is read
  * through it.
+ *
+ * @param reason unique to its holder
+ * @param opening whether the state is being made, just after it was erased
  */
-final class FencedStore implements Store {
-    private final Store store;
-    private final String reason;
-    private final AtomicBoolean opening;
-
-    /**
-     * Fences a store.
-     *
-     * @param reason unique to its holder
-     * @param opening whether the state is being made, just after it was erased
-     */
-    FencedStore(Store store, String reason, AtomicBoolean opening) {
-        this.store = store;
-        this.reason = reason;
-        this.opening = opening;
-    }
+record FencedStore(Store store, String reason, AtomicBoolean opening) implements Store {
 
     @Override
     public Head head(long replica, long lockMicros) {

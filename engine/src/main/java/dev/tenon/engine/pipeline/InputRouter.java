@@ -22,7 +22,6 @@ import dev.tenon.engine.Split;
 import dev.tenon.engine.task.Partitioner;
 import dev.tenon.state.header.Header;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
@@ -122,7 +121,7 @@ final class InputRouter {
         return input instanceof Input.Change change
                 && change.change() instanceof TableChange.Move move
                 && partitioner.divides(change.feed())
-                && Arrays.asList(move.to().values()).contains(TableChange.Unavailable.VALUE)
+                && TableChange.Unavailable.isIn(move.to().values())
                 && !Key.ofColumns(change.feed().key(), move.from().values())
                         .equals(Key.ofColumns(change.feed().key(), move.to().values()));
     }
@@ -150,9 +149,7 @@ final class InputRouter {
         IdentityHashMap<Feed, Map<Split, Origin.Offset>> lastOffsets = new IdentityHashMap<>();
         List<Feed> feeds = new ArrayList<>();
         for (Input input : inputs) {
-            Origin origin = input instanceof Input.StreamRow row
-                    ? row.origin()
-                    : input instanceof Input.Unreadable unreadable ? unreadable.origin() : null;
+            Origin origin = input instanceof Input.Data data && !(input instanceof Input.Change) ? data.origin() : null;
             if (input instanceof Input.Doubt || (input instanceof Input.Unreadable bad && bad.isChange())) {
                 // Only the first shard stops, so only it needs resuming. The split's offset advances with the next
                 // input after the stop.
@@ -163,7 +160,7 @@ final class InputRouter {
                 parts.forEach(part -> part.add(input));
                 continue;
             }
-            parts.get(judgeOf(input, origin)).add(input);
+            parts.get(shardOf(input, origin)).add(input);
             if (origin instanceof Origin.Offset offset) {
                 lastOffsets
                         .computeIfAbsent(input.feed(), feed -> {
@@ -181,7 +178,7 @@ final class InputRouter {
         return parts;
     }
 
-    private int judgeOf(Input input, Origin origin) {
+    private int shardOf(Input input, Origin origin) {
         // A file's lateness and a database's watermark go by the order of their rows, which only one shard can see.
         if (input.feed().comesFrom(SourceKind.DATABASE)
                 || (origin instanceof Origin.Offset offset && offset.split().judgesOwnLateness())) {
@@ -191,10 +188,10 @@ final class InputRouter {
             Key key = input instanceof Input.StreamRow row ? firstKey(row) : null;
             return key == null ? partitioner.ownerOf(Digests.combine(0, offset.offset())) : partitioner.ownerOf(key);
         }
-        return judgeOfEvent(origin);
+        return shardOfEvent(origin);
     }
 
-    int judgeOfEvent(Origin origin) {
+    int shardOfEvent(Origin origin) {
         return partitioner.ownerOf(Digests.of(origin.id()));
     }
 

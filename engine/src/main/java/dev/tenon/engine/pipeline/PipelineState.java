@@ -13,9 +13,11 @@ import dev.tenon.engine.Lease;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.change.Revision;
+import dev.tenon.engine.pipeline.Shard.IngestGuard;
 import dev.tenon.engine.table.SourceTables;
 import dev.tenon.engine.task.AwaitedRetries;
 import dev.tenon.engine.task.TransactionRunner;
+import dev.tenon.engine.task.TransactionRunner.View;
 import dev.tenon.state.Refusal;
 import dev.tenon.state.Store;
 import dev.tenon.state.header.FeedState;
@@ -62,7 +64,7 @@ public final class PipelineState {
     private final AtomicInteger ticksLeftToReaders = new AtomicInteger();
     private volatile boolean opened;
 
-    private volatile @Nullable IdleState idleState;
+    private volatile Tick.@Nullable IdleState idleState;
 
     public PipelineState(EngineContext context, Store store, Sink sink) {
         this.context = context;
@@ -71,7 +73,7 @@ public final class PipelineState {
         for (int index = 0; index < count; index++) {
             shards.add(new Shard(context, count == 1 ? store : store.shard(index, count), sink, index, shards));
         }
-        this.lead = count == 1 ? shards.get(0).runner : context.runner(store, 0);
+        this.lead = count == 1 ? shards.get(0).runner : new TransactionRunner(context, store, 0);
     }
 
     public void open(Function<Feed, @Nullable From> origins) {
@@ -83,11 +85,10 @@ public final class PipelineState {
             });
             return;
         }
-        Header first = lead.transact(true, (transaction, task) -> {
-                    Revision.note(transaction.evenWhenFull(), context.pipeline());
-                    return transaction.header();
-                })
-                .value();
+        Header first = lead.amend(transaction -> {
+            Revision.note(transaction, context.pipeline());
+            return transaction.header();
+        });
         for (Shard shard : shards) {
             shard.transact(true, (transaction, task) -> {
                 Header header = transaction.evenWhenFull().header();
@@ -96,8 +97,7 @@ public final class PipelineState {
                     header.placesKeysAsKafka = first.placesKeysAsKafka;
                 }
                 if (header.number(MADE) != first.incarnation) {
-                    throw new Refusal(
-                            Refusal.Reason.STOPPED, context.pipeline().name() + " has stopped: " + strayed(shard));
+                    throw Refusal.stopped(context.pipeline().name() + " has stopped: " + whyForeign(shard));
                 }
                 task.attach(transaction, origins);
                 return true;
@@ -113,15 +113,15 @@ public final class PipelineState {
     }
 
     public CompletableFuture<Void> ingest(List<Input> inputs) {
-        return ingest(inputs, IngestGuard.NONE);
+        return ingest(inputs, (transaction, isLast) -> true);
     }
 
-    private CompletableFuture<Void> ingest(List<Input> inputs, IngestGuard guard) {
+    CompletableFuture<Void> ingest(List<Input> inputs, IngestGuard guard) {
         Shard any = shards.get(0);
-        PostCommit dispatch = new PostCommit(shards);
+        PostCommit postCommit = new PostCommit(shards);
         if (!isSharded()) {
-            any.ingest(inputs, guard, dispatch);
-            return dispatch.published();
+            any.ingest(inputs, guard, postCommit);
+            return postCommit.published();
         }
         openOnce();
         if (any.admissionControl.isSinkBehind()
@@ -134,19 +134,19 @@ public final class PipelineState {
         for (List<Input> run : router.runs(inputs)) {
             if (router.needsOldRow(run.get(0))) {
                 for (Input half : router.halves(run.get(0), this::newest)) {
-                    spread(router, List.of(half), guard, dispatch);
+                    spread(router, List.of(half), guard, postCommit);
                 }
             } else {
-                spread(router, run, guard, dispatch);
+                spread(router, run, guard, postCommit);
                 if (run.get(0) instanceof Input.Unreadable unreadable && unreadable.feed() instanceof Table table) {
                     spreadWantedSnapshot(table);
                 }
             }
         }
-        return dispatch.published();
+        return postCommit.published();
     }
 
-    private void spread(InputRouter router, List<Input> inputs, IngestGuard guard, PostCommit dispatch) {
+    private void spread(InputRouter router, List<Input> inputs, IngestGuard guard, PostCommit postCommit) {
         List<List<Input>> parts = router.divide(inputs);
         boolean anySeen = false;
         try {
@@ -154,29 +154,30 @@ public final class PipelineState {
             // The first shard decides which database table a feed carries, or each might take another.
             boolean decidesFirst = inputs.stream().anyMatch(input -> SourceTables.isUndecided(first.known(), input));
             if (decidesFirst) {
-                anySeen = first.ingest(parts.get(0), guard, dispatch);
+                anySeen = first.ingest(parts.get(0), guard, postCommit);
                 parts.forEach(part -> part.removeIf(input -> SourceTables.isForeign(first.known(), input)));
             }
             for (Shard shard : context.shuffled(decidesFirst ? shards.subList(1, shards.size()) : shards)) {
-                anySeen |= shard.ingest(parts.get(shard.index()), guard, dispatch);
+                anySeen |= shard.ingest(parts.get(shard.index()), guard, postCommit);
             }
         } catch (Refusal refusal) {
             if (refusal.reason() == Refusal.Reason.PAUSED) {
                 // The rows before the pause are committed, and no tick delivers their exchange batches until the
                 // pipeline is resumed.
-                dispatch.carry();
-                dispatch.published()
+                postCommit.carry();
+                postCommit
+                        .published()
                         .completeOnTimeout(null, 1, TimeUnit.SECONDS)
                         .join();
             }
             throw refusal;
         }
         try {
-            dispatch.carry();
+            postCommit.carry();
             if (anySeen) {
                 // A duplicate's first delivery may have died between two shards. Finish its exchange, because the reply
                 // tells the sender that the event is joined.
-                dispatch.recover(Shard.currentHeaders(shards));
+                postCommit.recover(Shard.currentHeaders(shards));
             }
         } catch (Refusal refusal) {
             shards.get(0).admissionControl.refused(inputs, refusal);
@@ -200,9 +201,8 @@ public final class PipelineState {
     }
 
     private @Nullable Object @Nullable [] newest(int shard, Table table, Key key) {
-        return shards.get(shard)
-                .runner
-                .transact(true, (transaction, task) -> Optional.ofNullable(task.newest(transaction, table, key)))
+        TransactionRunner runner = shards.get(shard).runner;
+        return runner.transact(true, (transaction, task) -> Optional.ofNullable(task.newest(transaction, table, key)))
                 .value()
                 .orElse(null);
     }
@@ -216,7 +216,7 @@ public final class PipelineState {
         InputRouter router = new InputRouter(context.pipeline(), shards.get(0).known());
         Map<Integer, List<AwaitedRetries.Refused>> parts = new TreeMap<>();
         events.forEach(
-                (origin, event) -> parts.computeIfAbsent(router.judgeOfEvent(origin), unused -> new ArrayList<>())
+                (origin, event) -> parts.computeIfAbsent(router.shardOfEvent(origin), unused -> new ArrayList<>())
                         .add(event));
         parts.forEach((index, part) -> shards.get(index).awaitRetries(feed, part, waitMicros));
     }
@@ -258,7 +258,7 @@ public final class PipelineState {
     private boolean isCatchingUp(Map<Feed, Backlog> backlogs) {
         return usesEventTime
                 && unread(backlogs) >= LONG_BACKLOG
-                && shards.stream().noneMatch(shard -> shard.admissionControl.isShort());
+                && shards.stream().noneMatch(shard -> shard.admissionControl.isRefusing());
     }
 
     /** Counts unread records from cached offsets, without calling a broker or the store. */
@@ -274,7 +274,7 @@ public final class PipelineState {
     }
 
     public OptionalLong idleVersion() {
-        IdleState known = idleState;
+        Tick.IdleState known = idleState;
         // A tick that did some work has changed the state version, so its idle state does not match.
         return known != null
                         && known.stateVersion() == lead.stateVersion()
@@ -284,9 +284,7 @@ public final class PipelineState {
     }
 
     public Lease lease(String name) {
-        return isSharded()
-                ? new ShardedLease(name, lead, shards, this::openOnce, this::ingest)
-                : new StoreLease(name, lead, this::ingest);
+        return new StoreLease(name, this, isSharded() ? shards : List.of());
     }
 
     /** Returns the transaction runner whose header has the watermark and the leases. */
@@ -295,33 +293,32 @@ public final class PipelineState {
     }
 
     /** Returns the current state, with the figures of all shards combined in one header. */
-    public TransactionRunner.View view() {
+    public View view() {
         return total(lead.view(), Shard::view);
     }
 
-    public TransactionRunner.View lastView() {
+    public View lastView() {
         return total(isSharded() ? lead.view() : lead.lastView(), shard -> shard.runner.lastView());
     }
 
-    private TransactionRunner.View total(TransactionRunner.View first, Function<Shard, TransactionRunner.View> viewOf) {
+    private View total(View first, Function<Shard, View> viewOf) {
         Header header = first.header();
         if (!isSharded() || header.shards != shards.size()) {
             return first;
         }
-        List<TransactionRunner.View> views = shards.stream().map(viewOf).toList();
+        List<View> views = shards.stream().map(viewOf).toList();
         String stopped = first.stopped();
         Store.OutboxSize outbox = first.outbox();
         for (Shard shard : shards) {
-            TransactionRunner.View view = views.get(shard.index());
+            View view = views.get(shard.index());
             boolean belongs = header.number(MADE) == 0 || view.header().number(MADE) == header.incarnation;
-            stopped = stopped != null ? stopped : belongs ? view.stopped() : strayed(shard);
+            stopped = stopped != null ? stopped : belongs ? view.stopped() : whyForeign(shard);
             outbox = outbox.plus(view.outbox());
         }
-        List<Header> headers =
-                views.stream().map(TransactionRunner.View::header).toList();
+        List<Header> headers = views.stream().map(View::header).toList();
         ShardTotals.foldProgress(context.pipeline(), headers, header);
         ShardTotals.addCounts(headers, header);
-        return new TransactionRunner.View(header, outbox, stopped);
+        return new View(header, outbox, stopped);
     }
 
     private boolean isSharded() {
@@ -329,13 +326,13 @@ public final class PipelineState {
     }
 
     /** Opens a sharded state, whose shards must be created together. A single shard is created by its first commit. */
-    private void openOnce() {
+    void openOnce() {
         if (isSharded() && !opened) {
             open(feed -> null);
         }
     }
 
-    private static String strayed(Shard shard) {
+    private static String whyForeign(Shard shard) {
         return "shard %d does not belong with the rest of its state: one of them has vanished from the store, or was replaced; %s"
                 .formatted(shard.index(), TransactionRunner.START_AFRESH);
     }

@@ -29,8 +29,8 @@ final class PostCommit {
     private final List<Shard> shards;
     private final List<CompletableFuture<Boolean>> published = new ArrayList<>();
     private final Map<Shard, CompletableFuture<Boolean>> lastPublished = new HashMap<>();
-    private final NavigableMap<Integer, List<ExchangeBatch>> exchangeBatches = new TreeMap<>();
-    private long exchangeBatchBytes;
+    private final NavigableMap<Integer, List<ExchangeBatch>> pending = new TreeMap<>();
+    private long pendingBytes;
     /**
      * Exchange batches may be committed to a full store only if every commit before them was allowed to write to one.
      */
@@ -40,12 +40,12 @@ final class PostCommit {
         this.shards = shards;
     }
 
-    <T> Shard.Done<T> take(Shard shard, TransactionRunner.Committed<Shard.Done<T>> committed) {
+    <T> T take(Shard shard, TransactionRunner.Committed<T> committed) {
         CompletableFuture<Boolean> publishing = shard.outbox.publish(committed);
         published.add(publishing);
         lastPublished.put(shard, publishing);
-        evenWhenFull &= committed.value().evenWhenFull();
-        committed.value().exchangeBatches().forEach(this::add);
+        evenWhenFull &= committed.evenWhenFull();
+        committed.exchangeBatches().forEach(this::add);
         return committed.value();
     }
 
@@ -65,33 +65,33 @@ final class PostCommit {
      * leaves undone.
      */
     void carry() {
-        for (int last = -1; !exchangeBatches.isEmpty(); ) {
-            Integer next = exchangeBatches.higherKey(last);
-            last = next == null ? exchangeBatches.firstKey() : next;
+        for (int last = -1; !pending.isEmpty(); ) {
+            Integer next = pending.higherKey(last);
+            last = next == null ? pending.firstKey() : next;
             Shard receiver = shards.get(last);
-            List<ExchangeBatch> arriving = requireNonNull(exchangeBatches.remove(last));
+            List<ExchangeBatch> arriving = requireNonNull(pending.remove(last));
             for (boolean all = false; !all; ) {
                 all = run(receiver, false, (transaction, task) -> task.receive(transaction, arriving));
             }
         }
-        exchangeBatchBytes = 0;
+        pendingBytes = 0;
     }
 
     /** Returns once every exchange batch that these headers, one for each shard, show as sent has arrived. */
     void recover(List<Header> senders) {
         carry();
         for (Shard sender : shards) {
-            Map<Integer, ExchangeChannel> routes = senders.get(sender.index()).routes;
-            routes.forEach((receiver, route) -> checkHas(shards.get(receiver), sender, route.cleared));
+            Map<Integer, ExchangeChannel> channels = senders.get(sender.index()).channels;
+            channels.forEach((receiver, channel) -> checkHas(shards.get(receiver), sender, channel.cleared));
             Map<Integer, Long> from = new HashMap<>();
             while (true) {
-                Map<Integer, List<Long>> numbers = awaited(sender, routes, from);
+                Map<Integer, List<Long>> numbers = awaited(sender, channels, from);
                 if (numbers.isEmpty()) {
                     break;
                 }
                 run(sender, false, (transaction, task) -> task.exchangeQueues().read(transaction, numbers))
                         .forEach(this::add);
-                if (exchangeBatchBytes > MAX_FETCHED_BYTES) {
+                if (pendingBytes > MAX_FETCHED_BYTES) {
                     carry();
                 }
             }
@@ -101,13 +101,13 @@ final class PostCommit {
 
     /** The next few exchange batches that a sender's receivers are not known to have; {@code from} keeps the place. */
     private Map<Integer, List<Long>> awaited(
-            Shard sender, Map<Integer, ExchangeChannel> routes, Map<Integer, Long> from) {
+            Shard sender, Map<Integer, ExchangeChannel> channels, Map<Integer, Long> from) {
         Map<Integer, List<Long>> awaited = new TreeMap<>();
-        routes.forEach((receiver, route) -> {
+        channels.forEach((receiver, channel) -> {
             List<Long> numbers = new ArrayList<>();
             Shard shard = shards.get(receiver);
-            long next = shard.awaitedFrom(sender.index(), from.getOrDefault(receiver, route.cleared));
-            while (numbers.size() < EXCHANGE_BATCHES_AT_ONCE && next < route.sent) {
+            long next = shard.awaitedFrom(sender.index(), from.getOrDefault(receiver, channel.cleared));
+            while (numbers.size() < EXCHANGE_BATCHES_AT_ONCE && next < channel.sent) {
                 numbers.add(next);
                 next = shard.awaitedFrom(sender.index(), next + 1);
             }
@@ -126,7 +126,7 @@ final class PostCommit {
     private void checkHas(Shard receiver, Shard sender, long cleared) {
         if (receiver.awaitedFrom(sender.index(), 0) < cleared) {
             run(receiver, true, (transaction, task) -> {
-                if (transaction.header().route(sender.index()).nextAwaited(0) < cleared) {
+                if (transaction.header().channel(sender.index()).nextAwaited(0) < cleared) {
                     throw new TransactionAbort(
                             TransactionAbort.Reason.STATE_LOST,
                             "rows that shard %d had received".formatted(receiver.index()));
@@ -137,19 +137,13 @@ final class PostCommit {
     }
 
     private <T> T run(Shard shard, boolean mustBeCurrent, BiFunction<Transaction, ShardTask, T> body) {
-        return take(
-                        shard,
-                        shard.transact(
-                                mustBeCurrent,
-                                (transaction, task) ->
-                                        body.apply(evenWhenFull ? transaction.evenWhenFull() : transaction, task)))
-                .value();
+        BiFunction<Transaction, ShardTask, T> allowed =
+                (transaction, task) -> body.apply(evenWhenFull ? transaction.evenWhenFull() : transaction, task);
+        return take(shard, shard.transact(mustBeCurrent, allowed));
     }
 
-    private void add(ExchangeBatch exchangeBatch) {
-        exchangeBatches
-                .computeIfAbsent(exchangeBatch.to(), unused -> new ArrayList<>())
-                .add(exchangeBatch);
-        exchangeBatchBytes += exchangeBatch.bytes().length;
+    private void add(ExchangeBatch batch) {
+        pending.computeIfAbsent(batch.to(), unused -> new ArrayList<>()).add(batch);
+        pendingBytes += batch.bytes().length;
     }
 }

@@ -8,11 +8,11 @@ import dev.tenon.engine.Sink;
 import dev.tenon.engine.expect.Pause;
 import dev.tenon.engine.expect.PauseSignal;
 import dev.tenon.engine.task.AwaitedRetries;
-import dev.tenon.engine.task.ExchangeBatch;
 import dev.tenon.engine.task.Outbox;
 import dev.tenon.engine.task.ShardTask;
 import dev.tenon.engine.task.Transaction;
 import dev.tenon.engine.task.TransactionRunner;
+import dev.tenon.engine.task.TransactionRunner.Committed;
 import dev.tenon.state.Refusal;
 import dev.tenon.state.Store;
 import dev.tenon.state.header.ExchangeChannel;
@@ -28,8 +28,10 @@ import java.util.function.BiFunction;
  * One shard of a pipeline: a store with its share of the keys, and an outbox. An unsharded pipeline has exactly one.
  */
 final class Shard {
-    /** A committed transaction, with the header that it left and the exchange batches that it sent. */
-    record Done<T>(T value, Header header, List<ExchangeBatch> exchangeBatches, boolean evenWhenFull) {}
+    /** Runs first in each transaction of an ingest. It may add writes, or return false to end the ingest. */
+    interface IngestGuard {
+        boolean admits(Transaction transaction, boolean isLast);
+    }
 
     private record Taken(int inputs, boolean anySeen) {}
 
@@ -56,10 +58,10 @@ final class Shard {
         this.context = context;
         this.index = index;
         this.all = all;
-        this.runner = context.runner(store, index);
+        this.runner = new TransactionRunner(context, store, index);
         this.sink = sink;
         Sink numbered = (sequence, outputs) -> sink.of(known.incarnation).send(numbered(sequence), outputs);
-        this.outbox = new Outbox(store, numbered, context.clock(), context.executor(), runner::heard);
+        this.outbox = new Outbox(store, numbered, context.clock(), context.executor(), runner::updateOutbox);
         this.admissionControl = new AdmissionControl(context, this, all);
     }
 
@@ -112,85 +114,79 @@ final class Shard {
 
     /** The first exchange batch from a shard, from this number on, that is not known to have arrived here. */
     long awaitedFrom(int sender, long number) {
-        ExchangeChannel route = known.routes.get(sender);
-        return route == null ? number : route.nextAwaited(number);
+        ExchangeChannel channel = known.channels.get(sender);
+        return channel == null ? number : channel.nextAwaited(number);
     }
 
     /** See {@link TransactionRunner#transact}. The caller publishes the output and carries the exchange batches. */
-    <T> TransactionRunner.Committed<Done<T>> transact(
-            boolean mustBeCurrent, BiFunction<Transaction, ShardTask, T> body) {
+    <T> Committed<T> transact(boolean mustBeCurrent, BiFunction<Transaction, ShardTask, T> body) {
         try {
             return commit(mustBeCurrent, body);
-        } catch (PauseSignal halt) {
-            throw stop(halt);
+        } catch (PauseSignal pause) {
+            throw stop(pause);
         }
     }
 
     /** See {@link TransactionRunner#transactAsSeen}. */
-    <T> TransactionRunner.Committed<Done<T>> transactAsSeen(BiFunction<Transaction, ShardTask, T> body) {
+    <T> Committed<T> transactAsSeen(BiFunction<Transaction, ShardTask, T> body) {
         try {
-            return noted(runner.transactAsSeen(withExchangeQueues(body)));
-        } catch (PauseSignal halt) {
-            throw stop(halt);
+            return noted(runner.transactAsSeen(clearingExchange(body)));
+        } catch (PauseSignal pause) {
+            throw stop(pause);
         }
     }
 
     /** Commits the pause, and returns the refusal to throw. */
-    private Refusal stop(PauseSignal halt) {
-        TransactionRunner.Committed<Done<Boolean>> stopped = commit(true, (transaction, task) -> {
-            halt.store(transaction);
+    private Refusal stop(PauseSignal pause) {
+        Committed<Boolean> stopped = commit(true, (transaction, task) -> {
+            pause.store(transaction);
             return true;
         });
         outbox.publish(stopped).completeOnTimeout(false, 1, TimeUnit.SECONDS).join();
-        return Pause.refusal(context.pipeline(), stopped.value().header());
+        return Pause.refusal(context.pipeline(), stopped.header());
     }
 
-    private <T> TransactionRunner.Committed<Done<T>> commit(
-            boolean mustBeCurrent, BiFunction<Transaction, ShardTask, T> body) {
-        return noted(runner.transact(mustBeCurrent, withExchangeQueues(body)));
+    private <T> Committed<T> commit(boolean mustBeCurrent, BiFunction<Transaction, ShardTask, T> body) {
+        return noted(runner.transact(mustBeCurrent, clearingExchange(body)));
     }
 
-    private <T> BiFunction<Transaction, ShardTask, Done<T>> withExchangeQueues(
-            BiFunction<Transaction, ShardTask, T> body) {
+    /** Has a transaction also remove the exchange batches that are known to have arrived. */
+    private <T> BiFunction<Transaction, ShardTask, T> clearingExchange(BiFunction<Transaction, ShardTask, T> body) {
         return (transaction, task) -> {
             T value = body.apply(transaction, task);
-            transaction.header().routes.forEach((other, route) -> {
-                if (route.cleared < route.sent) {
-                    task.exchangeQueues()
-                            .clear(transaction, other, all.get(other).awaitedFrom(index, 0));
+            transaction.header().channels.forEach((other, channel) -> {
+                if (channel.cleared < channel.sent) {
+                    long awaited = all.get(other).awaitedFrom(index, 0);
+                    task.exchangeQueues().clear(transaction, other, awaited);
                 }
             });
-            return new Done<>(
-                    value,
-                    transaction.header(),
-                    task.exchangeQueues().dispatch(transaction),
-                    transaction.goesOnWhenFull());
+            return value;
         };
     }
 
-    private <T> TransactionRunner.Committed<Done<T>> noted(TransactionRunner.Committed<Done<T>> committed) {
-        known = committed.value().header();
+    private <T> Committed<T> noted(Committed<T> committed) {
+        known = committed.header();
         return committed;
     }
 
     /** Commits the inputs in their order; returns whether any had been seen before. */
-    boolean ingest(List<Input> inputs, IngestGuard guard, PostCommit dispatch) {
+    boolean ingest(List<Input> inputs, IngestGuard guard, PostCommit postCommit) {
         boolean anySeen = false;
         int most = inputs.size();
         for (int done = 0; done < inputs.size(); ) {
             List<Input> rest = inputs.subList(done, inputs.size());
             try {
-                Taken taken = dispatch.take(this, take(rest, most, guard)).value();
+                Taken taken = postCommit.take(this, take(rest, most, guard));
                 if (taken.inputs() == 0) {
                     throw new Lease.Lost();
                 }
                 anySeen |= taken.anySeen();
                 done += taken.inputs();
-            } catch (PauseSignal halt) {
+            } catch (PauseSignal pause) {
                 // Halving finds the input that stops the pipeline, and commits all before it.
                 most = Math.min(most, rest.size()) / 2;
                 if (most == 0) {
-                    throw stop(halt);
+                    throw stop(pause);
                 }
             } catch (Refusal refusal) {
                 admissionControl.refused(inputs, refusal);
@@ -200,7 +196,7 @@ final class Shard {
         return anySeen;
     }
 
-    private TransactionRunner.Committed<Done<Taken>> take(List<Input> rest, int most, IngestGuard guard) {
+    private Committed<Taken> take(List<Input> rest, int most, IngestGuard guard) {
         return commit(admissionControl.isSinkBehind() || known.isPaused(), (transaction, task) -> {
             List<Input> batch = rest.subList(0, Math.min(Math.min(rest.size(), most), transaction.maxRows()));
             if (!guard.admits(transaction, batch.size() == rest.size())) {
@@ -222,7 +218,6 @@ final class Shard {
                         task.awaitRetries(transaction.evenWhenFull(), feed, some, waitMicros);
                         return some.size();
                     })
-                    .value()
                     .value();
         }
     }
@@ -236,7 +231,6 @@ final class Shard {
         while (hasMore) {
             hasMore = transact(false, (transaction, task) -> task.cleanTables(transaction.evenWhenFull()))
                             .value()
-                            .value()
                     && context.clock().nowMicros() < until;
         }
         if (admissionControl.hasTablesOverLimit(known)) {
@@ -248,7 +242,7 @@ final class Shard {
     }
 
     /** Empties an outbox that is over its limit, before a sweep adds to it; returns whether it was. */
-    boolean relieve(long deadline) {
+    boolean drainIfOverLimit(long deadline) {
         boolean wasBehind = admissionControl.isSinkBehind();
         if (wasBehind) {
             runner.wasRefusing();

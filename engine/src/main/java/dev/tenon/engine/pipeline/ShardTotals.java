@@ -5,7 +5,7 @@ import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.Table;
 import dev.tenon.core.time.FeedProgress;
 import dev.tenon.core.time.Times;
-import dev.tenon.engine.expect.Expectations;
+import dev.tenon.engine.expect.TimedRules;
 import dev.tenon.engine.measure.Stalls;
 import dev.tenon.state.header.CounterNames;
 import dev.tenon.state.header.FeedState;
@@ -59,11 +59,10 @@ final class ShardTotals {
             whole.facts.putAll(parts.get(0).facts);
         }
         for (Table table : pipeline.tables()) {
-            foldTable(
-                    shards.stream()
-                            .map(shard -> shard.tables.getOrDefault(table.name(), new TableState()))
-                            .toList(),
-                    lead.table(table));
+            List<TableState> parts = shards.stream()
+                    .map(shard -> shard.tables.getOrDefault(table.name(), new TableState()))
+                    .toList();
+            foldTable(parts, lead.table(table));
         }
     }
 
@@ -118,10 +117,7 @@ final class ShardTotals {
         for (Header shard : shards) {
             shard.feeds.forEach((name, part) -> {
                 FeedState sum = total.feeds.computeIfAbsent(name, unused -> new FeedState());
-                sum.accepted += part.accepted;
-                sum.duplicate += part.duplicate;
-                sum.late += part.late;
-                sum.rejected += part.rejected;
+                sum.count(part.accepted, part.duplicate, part.late, part.rejected);
             });
             shard.tables.forEach((name, part) -> {
                 TableState sum = total.tables.computeIfAbsent(name, unused -> new TableState());
@@ -133,7 +129,7 @@ final class ShardTotals {
             shard.buffers.forEach((name, part) -> total.buffer(name).segments.addAll(part.segments));
             shard.numbers.forEach((name, number) -> total.count(name, CounterNames.isSummed(name) ? number : 0));
             Stalls.add(shard, total);
-            Expectations.addSpans(shard, total);
+            TimedRules.addSpans(shard, total);
             shard.histograms.forEach((name, part) -> {
                 long[] sum = total.histogram(name, part.length);
                 for (int i = 0; i < part.length; i++) {
@@ -147,7 +143,7 @@ final class ShardTotals {
      * Copies the lead's watermarks and progress to a shard, which needs them to decide lateness and to know which
      * source the watermark waits for.
      */
-    static void handDown(Pipeline pipeline, Header lead, Header shard) {
+    static void copyProgress(Pipeline pipeline, Header lead, Header shard) {
         shard.watermark = Math.max(shard.watermark, lead.watermark);
         shard.barriers = lead.barriers;
         for (Feed feed : pipeline.feeds()) {

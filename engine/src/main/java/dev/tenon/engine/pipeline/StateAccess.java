@@ -12,7 +12,6 @@ import dev.tenon.state.header.HeaderCodec;
 import dev.tenon.state.keyed.TransactionAbort;
 import dev.tenon.state.keyed.Tuning;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -22,16 +21,10 @@ import java.util.function.Function;
  * Reads and amends a pipeline's stored state. It needs no pipeline, so it also works on state that no longer fits its
  * pipeline.
  */
-public final class StateAccess {
+public record StateAccess(Store lead) {
     private static final int MAX_TRIES = 200;
     private static final long LOCK_MICROS = 1_000_000;
     private static final long PAUSE_MICROS = 2_000;
-
-    private final Store lead;
-
-    public StateAccess(Store lead) {
-        this.lead = lead;
-    }
 
     /** Reads the pipeline's own store; empty if it has no state. */
     public <T> Optional<T> read(Function<Transaction, T> reader) {
@@ -45,9 +38,7 @@ public final class StateAccess {
 
     /** Reads the pipeline's own store, and then each shard. */
     public <T> List<T> readEach(Function<Transaction, T> reader) {
-        return stores().stream()
-                .flatMap(store -> transact(store, false, reader).stream())
-                .toList();
+        return inEach(false, reader);
     }
 
     /** Commits a change to the pipeline's own store; empty if it has no state. */
@@ -57,8 +48,12 @@ public final class StateAccess {
 
     /** Commits a change to the pipeline's own store, and then to each shard. */
     public <T> List<T> amendEach(Function<Transaction, T> change) {
+        return inEach(true, change);
+    }
+
+    private <T> List<T> inEach(boolean commits, Function<Transaction, T> body) {
         return stores().stream()
-                .flatMap(store -> transact(store, true, change).stream())
+                .flatMap(store -> transact(store, commits, body).stream())
                 .toList();
     }
 
@@ -96,20 +91,18 @@ public final class StateAccess {
                     return Optional.empty();
                 }
                 Header header = HeaderCodec.decode(head.header());
-                Transaction transaction = new Transaction(
-                        store,
-                        head.stateVersion(),
-                        TransactionRunner.newVersion(),
-                        header,
-                        head.nowMicros(),
-                        1,
-                        Tuning.DEFAULT);
+                Transaction transaction =
+                        new Transaction(store, head.stateVersion(), header, head.nowMicros(), 1, Tuning.DEFAULT);
                 T value = body.apply(transaction);
                 if (!commits || commit(store, replica, head, transaction)) {
                     return Optional.of(value);
                 }
-            } catch (TransactionAbort changed) {
-                // A replica has committed meanwhile.
+            } catch (TransactionAbort abort) {
+                // Only a conflict passes. A transaction of one row is never too large, so any other abort is lost
+                // state.
+                if (abort.reason() != TransactionAbort.Reason.CONFLICT) {
+                    throw Refusal.stopped("the pipeline has stopped: " + TransactionRunner.whyLost(abort));
+                }
             } finally {
                 if (head.hasLock()) {
                     store.releaseLock(replica);
@@ -121,22 +114,11 @@ public final class StateAccess {
 
     private static boolean commit(Store store, long replica, Store.Head head, Transaction transaction) {
         Header header = transaction.header();
-        if (transaction.writes().isEmpty() && Arrays.equals(HeaderCodec.encode(header), head.header())) {
+        if (!transaction.hasChanges(head.header())) {
             return true;
         }
         header.version++;
-        List<Store.OutputBatch> batches = Outbox.intoBatches(transaction.outputs(), () -> ++header.lastBatch).stream()
-                .map(Outbox.Batch::outputBatch)
-                .toList();
-        return store.commit(new Store.Commit(
-                        replica,
-                        head.stateVersion(),
-                        transaction.stateVersion(),
-                        HeaderCodec.encode(header),
-                        transaction.writes(),
-                        batches,
-                        0,
-                        true))
-                != null;
+        List<Outbox.Batch> batches = Outbox.intoBatches(transaction.outputs(), () -> ++header.lastBatch);
+        return store.commit(transaction.evenWhenFull().toCommit(replica, batches, 0)) != null;
     }
 }

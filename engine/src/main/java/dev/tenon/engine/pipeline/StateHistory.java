@@ -44,8 +44,8 @@ public final class StateHistory {
         anyShard = exists ? headers.get(headers.size() - 1) : header;
         shards = headers.size() > 1 ? headers.subList(1, headers.size()) : headers;
         if (headers.size() > 1) {
-            ShardTotals.foldProgress(pipeline, headers.subList(1, headers.size()), header);
-            ShardTotals.addCounts(headers.subList(1, headers.size()), header);
+            ShardTotals.foldProgress(pipeline, shards, header);
+            ShardTotals.addCounts(shards, header);
         }
         outbox = new StateEraser(store, pipeline.shards()).outbox().orElse(Store.OutboxSize.EMPTY);
         journal = records.history();
@@ -69,12 +69,8 @@ public final class StateHistory {
      */
     public long inputs(Feed feed) {
         FeedState state = header.feed(feed);
-        long own = state.accepted
-                + state.late
-                + state.rejected
-                + (feed instanceof Table
-                        ? state.duplicate + header.number(CounterNames.LOAD_SIGNALS + feed.name())
-                        : 0);
+        long ofTable = state.duplicate + header.number(CounterNames.LOAD_SIGNALS + feed.name());
+        long own = state.accepted + state.late + state.rejected + (feed instanceof Table ? ofTable : 0);
         return Math.max(own, header.number(BEFORE + feed.name()));
     }
 
@@ -154,19 +150,20 @@ public final class StateHistory {
     }
 
     /** Records this state's input counts and offsets in the header of the state that replaces it. */
-    void leaveMarks(Pipeline pipeline, Header heir) {
+    void copyPositions(Pipeline pipeline, Header successor) {
         for (Feed feed : pipeline.feeds()) {
-            heir.numbers.put(BEFORE + feed.name(), inputs(feed));
-            furthest(feed).forEach((split, offset) -> heir.numbers.put(BEFORE + feed.name() + "=" + split, offset));
+            successor.numbers.put(BEFORE + feed.name(), inputs(feed));
+            furthest(feed)
+                    .forEach((split, offset) -> successor.numbers.put(BEFORE + feed.name() + "=" + split, offset));
         }
     }
 
-    static void forgetMarks(Header header) {
+    static void forgetPositions(Header header) {
         header.numbers.keySet().removeIf(name -> name.startsWith(BEFORE));
     }
 
-    void leaveCutovers(Header heir) {
-        OutputSpans.copy(anyShard, heir);
+    void copyCutovers(Header successor) {
+        OutputSpans.copy(anyShard, successor);
     }
 
     boolean hasIdsByContent() {

@@ -53,7 +53,7 @@ public final class StateReset {
         opening.set(false);
         StateAccess records = new StateAccess(fenced);
         records.amend(transaction -> {
-            past.leaveMarks(pipeline, transaction.header());
+            past.copyPositions(pipeline, transaction.header());
             keptLeases.forEach(lease -> SourceCheckpoints.write(transaction, lease, past.checkpoint(lease)));
             past.journal().forEach(entry -> Journal.add(transaction, entry));
             return true;
@@ -61,7 +61,7 @@ public final class StateReset {
         boolean idsByContent = past.hasIdsByContent()
                 || (kind == Journal.Kind.REFRESH && past.exists() && !past.givesSameResultsAs(pipeline));
         records.amendEach(transaction -> {
-            past.leaveCutovers(transaction.header());
+            past.copyCutovers(transaction.header());
             if (idsByContent) {
                 transaction.header().numbers.put(CounterNames.IDS_BY_CONTENT, 1L);
             }
@@ -103,7 +103,7 @@ public final class StateReset {
                 header.stopped = null;
             }
             if (kind == Journal.Kind.REFRESH) {
-                StateHistory.forgetMarks(header);
+                StateHistory.forgetPositions(header);
             }
             return true;
         });

@@ -18,54 +18,67 @@ import java.util.function.Consumer;
 /**
  * A lease whose holder and expiry are stored in the header. Commits are serial, so checking the holder in a commit
  * fences out earlier holders.
+ *
+ * <p>With several shards it is held in the lead, and every shard checks its epoch. The checkpoints are then committed
+ * after the inputs, so the inputs may be read again after a crash; changes and rows with ids still count once.
  */
 final class StoreLease implements Lease {
-    /** Commits inputs, asking a guard in each transaction. */
-    interface Ingester {
-        CompletableFuture<Void> ingest(List<Input> inputs, IngestGuard guard);
-    }
 
     private final String name;
     private final String holderNumber;
     private final String untilNumber;
-    private final TransactionRunner runner;
-    private final Ingester ingester;
+    private final String epochNumber;
+    private final PipelineState state;
+    private final List<Shard> shards;
     private final long token = TransactionRunner.newVersion();
+
+    /** Greater than every earlier holder's, or zero until the lease has been held. */
     private volatile long epoch;
 
-    StoreLease(String name, TransactionRunner runner, Ingester ingester) {
+    /** The epoch that every shard has been given, or zero while the lease is not held. */
+    private volatile long epochOfShards;
+
+    /** Creates a lease that is not held yet. {@code shards} is empty if the lead is the only one. */
+    StoreLease(String name, PipelineState state, List<Shard> shards) {
         this.name = name;
         this.holderNumber = "lease:" + name + ":holder";
         this.untilNumber = CounterNames.leaseEnd(name);
-        this.runner = runner;
-        this.ingester = ingester;
+        this.epochNumber = "lease:" + name + ":term";
+        this.state = state;
+        this.shards = shards;
     }
 
     @Override
     public boolean hold(Duration length) {
-        long heldAt = runner.transact(true, (transaction, task) -> {
-                    Header header = transaction.evenWhenFull().header();
-                    if (!isHeld(transaction) && (epoch != 0 || header.number(untilNumber) > transaction.nowMicros())) {
-                        return 0L;
-                    }
-                    header.numbers.put(holderNumber, token);
-                    header.numbers.put(untilNumber, transaction.nowMicros() + Times.micros(length));
-                    return header.version + 1;
-                })
-                .value();
+        state.openOnce();
+        long heldAt = state.lead().amend(transaction -> {
+            Header header = transaction.header();
+            if (!isHeld(transaction) && (epoch != 0 || header.number(untilNumber) > transaction.nowMicros())) {
+                return 0L;
+            }
+            header.numbers.put(holderNumber, token);
+            header.numbers.put(untilNumber, transaction.nowMicros() + Times.micros(length));
+            return header.version + 1;
+        });
         if (epoch == 0) {
             epoch = heldAt;
+        }
+        long held = epoch;
+        if (heldAt != 0 && epochOfShards != held) {
+            for (Shard shard : shards) {
+                shard.transact(
+                        true,
+                        (transaction, task) ->
+                                transaction.evenWhenFull().header().numbers.merge(epochNumber, held, Math::max));
+            }
+            epochOfShards = held;
         }
         return heldAt != 0;
     }
 
-    /** Returns the epoch, which is greater than every earlier holder's, or zero until the lease has been held. */
-    long epoch() {
-        return epoch;
-    }
-
     @Override
     public void release() {
+        epochOfShards = 0;
         whileHeld(transaction -> {
             transaction.header().numbers.remove(holderNumber);
             transaction.header().numbers.remove(untilNumber);
@@ -84,22 +97,22 @@ final class StoreLease implements Lease {
 
     @Override
     public Map<String, String> checkpoint() {
-        return runner.transact(
-                        true,
-                        (transaction, task) ->
-                                SourceCheckpoints.read(transaction).getOrDefault(name, Map.of()))
-                .value();
+        return state.lead().amend(SourceCheckpoints::read).getOrDefault(name, Map.of());
     }
 
     @Override
     public CompletableFuture<Void> ingest(List<Input> inputs, Map<String, String> checkpoint) {
-        if (inputs.isEmpty()) {
+        if (!shards.isEmpty() || inputs.isEmpty()) {
+            CompletableFuture<Void> published = state.ingest(
+                    inputs,
+                    (transaction, isLast) ->
+                            epochOfShards != 0 && transaction.header().number(epochNumber) == epochOfShards);
             if (!whileHeld(transaction -> SourceCheckpoints.write(transaction, name, checkpoint))) {
                 throw new Lost();
             }
-            return CompletableFuture.completedFuture(null);
+            return published;
         }
-        return ingester.ingest(inputs, (transaction, isLast) -> {
+        return state.ingest(inputs, (transaction, isLast) -> {
             if (isHeld(transaction) && isLast) {
                 SourceCheckpoints.write(transaction, name, checkpoint);
             }
@@ -108,14 +121,13 @@ final class StoreLease implements Lease {
     }
 
     private boolean whileHeld(Consumer<Transaction> change) {
-        return runner.transact(true, (transaction, task) -> {
-                    boolean held = isHeld(transaction);
-                    if (held) {
-                        change.accept(transaction.evenWhenFull());
-                    }
-                    return held;
-                })
-                .value();
+        return state.lead().amend(transaction -> {
+            boolean held = isHeld(transaction);
+            if (held) {
+                change.accept(transaction);
+            }
+            return held;
+        });
     }
 
     private boolean isHeld(Transaction transaction) {

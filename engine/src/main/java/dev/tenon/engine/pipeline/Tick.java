@@ -4,7 +4,10 @@ import dev.tenon.core.operator.AdvanceResult;
 import dev.tenon.core.operator.Progress;
 import dev.tenon.core.plan.Stateful;
 import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.SideSink;
 import dev.tenon.core.spec.Table;
+import dev.tenon.core.spec.To;
 import dev.tenon.engine.Backlog;
 import dev.tenon.engine.expect.Pause;
 import dev.tenon.engine.task.BacklogReading;
@@ -20,6 +23,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.BiFunction;
 import java.util.function.ToLongFunction;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,7 +41,7 @@ final class Tick {
     private final Map<Feed, Backlog> backlogs;
     private final long began;
     private final long deadline;
-    private final PostCommit dispatch;
+    private final PostCommit postCommit;
 
     /** The header that each shard's last commit of this tick left, by shard index. */
     private final Map<Integer, Header> headers = new TreeMap<>();
@@ -65,14 +69,14 @@ final class Tick {
         this.backlogs = backlogs;
         this.began = context.clock().nowMicros();
         this.deadline = deadline;
-        this.dispatch = new PostCommit(shards);
+        this.postCommit = new PostCommit(shards);
     }
 
     /** Runs the tick. It may return an idle state, which lets later ticks be skipped if this one changed nothing. */
     @Nullable
     IdleState run() {
         for (Shard shard : shards) {
-            wasBehind |= shard.relieve(deadline);
+            wasBehind |= shard.drainIfOverLimit(deadline);
         }
         if (shards.size() == 1) {
             inOneCommit();
@@ -81,7 +85,7 @@ final class Tick {
         }
         List<Header> left = List.copyOf(headers.values());
         for (Shard shard : shards) {
-            if (!dispatch.leftEmpty(shard)) {
+            if (!postCommit.leftEmpty(shard)) {
                 shard.outbox.drain(left.get(shard.index()).lastBatch, deadline);
             }
         }
@@ -97,7 +101,7 @@ final class Tick {
         round((transaction, task) -> {
             idleState = null;
             if (transaction.header().isPaused()) {
-                return standStill(transaction, task);
+                return skipTime(transaction, task);
             }
             // Only a replica that is alone splits the sweep. With others, each further commit would take the commit
             // lock and fetch the heads again.
@@ -106,7 +110,7 @@ final class Tick {
             }
             boolean isFirst = headers.isEmpty();
             if (isFirst) {
-                begin(transaction, task);
+                task.ticked(transaction, watchingSince());
                 moveWatermark(transaction, task, List.of(transaction.header()), readings);
             }
             Progress progress = context.watermarks().progress(transaction);
@@ -132,13 +136,13 @@ final class Tick {
     private void inRounds() {
         Decision decision = decide();
         if (decision.isPaused()) {
-            round(Tick::standStill);
+            round(Tick::skipTime);
             return;
         }
         round((transaction, task) -> {
-            ShardTotals.handDown(context.pipeline(), decision.header(), transaction.header());
+            ShardTotals.copyProgress(context.pipeline(), decision.header(), transaction.header());
             task.renew(transaction);
-            begin(transaction, task);
+            task.ticked(transaction, watchingSince());
             return task.sweepIds(transaction, watchingSince()) ? AdvanceResult.ALL : AdvanceResult.MORE_IS_DUE;
         });
         Progress progress = decision.progress();
@@ -150,7 +154,7 @@ final class Tick {
             // This may also collect progress from an attempt that did not commit, which is safe because it can only
             // lower the minimum.
             List<Progress> next = new ArrayList<>();
-            dispatch.recover(List.copyOf(headers.values()));
+            postCommit.recover(List.copyOf(headers.values()));
             advanced =
                     round((transaction, task) -> task.advanceOperators(transaction, stage, stage + 1, own, next::add));
             progress = next.stream().reduce(own, Progress::least);
@@ -169,19 +173,13 @@ final class Tick {
                     ShardTotals.foldProgress(context.pipeline(), current, header);
                     boolean isPaused = current.stream().anyMatch(Header::isPaused);
                     if (isPaused) {
-                        task.standStill(transaction);
+                        task.skipTime(transaction);
                     } else {
                         moveWatermark(transaction, task, current, Watermarks.read(header, backlogs));
                     }
                     return new Decision(header, context.watermarks().progress(transaction), isPaused);
                 })
                 .value();
-    }
-
-    /** What each shard does once in a tick. */
-    private void begin(Transaction transaction, ShardTask task) {
-        task.ticked(transaction);
-        task.expireRetries(transaction, watchingSince());
     }
 
     private void moveWatermark(
@@ -192,11 +190,13 @@ final class Tick {
                 .filter(feed -> shards.stream()
                         .allMatch(shard -> shard.admissionControl.took(current.get(shard.index()), feed)))
                 .toList();
-        task.advance(transaction, readings, latest(TransactionRunner::upSince), taken::contains, current);
+        context.watermarks()
+                .advance(transaction, readings, latest(TransactionRunner::upSince), taken::contains, current);
+        task.renew(transaction);
     }
 
-    private static AdvanceResult standStill(Transaction transaction, ShardTask task) {
-        task.standStill(transaction);
+    private static AdvanceResult skipTime(Transaction transaction, ShardTask task) {
+        task.skipTime(transaction);
         return AdvanceResult.ALL;
     }
 
@@ -211,10 +211,11 @@ final class Tick {
         Header totals = HeaderCodec.decode(HeaderCodec.encode(progress));
         ShardTotals.addCounts(List.copyOf(headers.values()), totals);
         Shard first = shards.get(0);
-        Shard.Done<Boolean> judged = dispatch.take(first, first.transact(true, (transaction, task) -> {
+        TransactionRunner.Committed<Boolean> judged = first.transact(true, (transaction, task) -> {
             task.expectations().judge(transaction.evenWhenFull(), totals, context.watchingSince(lead));
             return true;
-        }));
+        });
+        postCommit.take(first, judged);
         headers.put(0, judged.header());
     }
 
@@ -229,20 +230,20 @@ final class Tick {
             List<Shard> unfinished = new ArrayList<>();
             for (Shard shard : open) {
                 // With a separate lead, its decision has just read every shard, so the header need not be read again.
-                TransactionRunner.Committed<Shard.Done<AdvanceResult>> committed =
+                TransactionRunner.Committed<AdvanceResult> committed =
                         shard.runner == lead ? shard.transact(true, body) : shard.transactAsSeen(body);
-                AdvanceResult advanced = dispatch.take(shard, committed).value();
-                headers.put(shard.index(), committed.value().header());
+                AdvanceResult advanced = postCommit.take(shard, committed);
+                headers.put(shard.index(), committed.header());
                 idleState = committed.outbox().batches() == 0 ? idleState : null;
                 worst = advanced == AdvanceResult.HELD_BACK ? advanced : worst;
                 if (advanced == AdvanceResult.MORE_IS_DUE) {
                     unfinished.add(shard);
                 }
             }
-            dispatch.carry();
-            shards.get(0).outbox.await(dispatch.published(), deadline);
+            postCommit.carry();
+            shards.get(0).outbox.await(postCommit.published(), deadline);
             if (!unfinished.isEmpty()) {
-                shards.forEach(shard -> shard.relieve(deadline));
+                shards.forEach(shard -> shard.drainIfOverLimit(deadline));
                 context.checkTime(deadline);
             }
             open = unfinished;
@@ -258,5 +259,34 @@ final class Tick {
         return shards.stream()
                 .mapToLong(shard -> time.applyAsLong(shard.runner))
                 .reduce(time.applyAsLong(lead), Math::max);
+    }
+
+    /**
+     * Records that a tick found nothing to do, so later ticks can be skipped while the state keeps this version.
+     *
+     * @param untilMicros when the idle state ends, by this process's clock
+     */
+    record IdleState(long stateVersion, long untilMicros) {
+        /** The longest idle period. It limits the delay that a jump of the store's or this process's clock can cause. */
+        private static final long LONGEST_MICROS = 60_000_000;
+
+        static IdleState of(EngineContext context, Transaction transaction, ShardTask task, long watchingSince) {
+            long micros = Math.min(
+                    LONGEST_MICROS, task.nextMaintenanceMicros(transaction, watchingSince) - transaction.nowMicros());
+            return new IdleState(transaction.loadedVersion(), context.clock().nowMicros() + micros);
+        }
+
+        /** Returns whether the pipeline can be idle. It cannot if each tick has to count time, or to let a sink commit. */
+        static boolean isPossible(EngineContext context) {
+            Pipeline pipeline = context.pipeline();
+            return context.settings().redeliveryWindow().isZero()
+                    && pipeline.expectations().isEmpty()
+                    && pipeline.feeds().stream().allMatch(feed -> feed.idle() == null)
+                    && pipeline.plan().retentionMicros().isEmpty()
+                    && Stream.concat(
+                                    Stream.of(pipeline.to()),
+                                    pipeline.sides().values().stream().map(SideSink::to))
+                            .noneMatch(To::isTable);
+        }
     }
 }

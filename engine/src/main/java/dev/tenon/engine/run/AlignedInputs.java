@@ -7,8 +7,11 @@ import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.Source;
 import dev.tenon.core.spec.Table;
 import dev.tenon.core.table.TableChange;
+import dev.tenon.engine.Backlog;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
+import dev.tenon.engine.Origin;
+import dev.tenon.engine.Split;
 import dev.tenon.engine.connector.PollableSource;
 import dev.tenon.engine.decode.RawRecord;
 import dev.tenon.state.Clock;
@@ -17,6 +20,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -27,8 +32,8 @@ import org.jspecify.annotations.Nullable;
 public final class AlignedInputs implements PollableSource {
     public static final int BATCH_INPUTS = 8_000;
     private static final long BATCH_BYTES = 8L << 20;
-    private static final long NAP_MICROS = 2_000;
-    private static final int NAPS_IN_A_BATCH = 10;
+    private static final long POLL_MICROS = 2_000;
+    private static final int POLLS_IN_A_BATCH = 10;
 
     private record Cursor(BoundedReader reader, ReadStats observed, ReaderBacklog unread)
             implements WatermarkAlignment.Aligned {
@@ -127,15 +132,15 @@ public final class AlignedInputs implements PollableSource {
     public List<Input> take() throws IOException {
         List<Input> batch = new ArrayList<>();
         long bytes = 0;
-        int naps = 0;
+        int polls = 0;
         while (batch.size() < BATCH_INPUTS && bytes < BATCH_BYTES && !isFinished()) {
             Cursor cursor = alignment.next();
             if (cursor != null) {
                 Input input = read(cursor);
                 batch.add(input);
                 bytes += size(input);
-            } else if (naps++ < NAPS_IN_A_BATCH) {
-                clock.sleep(NAP_MICROS);
+            } else if (polls++ < POLLS_IN_A_BATCH) {
+                clock.sleep(POLL_MICROS);
             } else {
                 break;
             }
@@ -182,6 +187,31 @@ public final class AlignedInputs implements PollableSource {
             while (!open.isEmpty()) {
                 open.remove(0).reader().close();
             }
+        }
+    }
+
+    /** Tells ticks, on any thread, whether a reader has more records ready. */
+    private static final class ReaderBacklog implements Backlog {
+        private @Nullable Split split;
+        private volatile Optional<Map<String, Long>> ends = Optional.empty();
+
+        void note(Input input) {
+            if (input instanceof Input.StreamRow row && row.origin() instanceof Origin.Offset offset) {
+                split = offset.split();
+            }
+        }
+
+        void report(boolean hasMore) {
+            if (!hasMore) {
+                ends = Optional.of(Map.of());
+            } else {
+                ends = Optional.ofNullable(split).map(known -> Map.of(known.name(), Long.MAX_VALUE));
+            }
+        }
+
+        @Override
+        public Optional<Map<String, Long>> endOffsets() {
+            return ends;
         }
     }
 }

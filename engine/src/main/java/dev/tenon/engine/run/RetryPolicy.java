@@ -1,6 +1,5 @@
 package dev.tenon.engine.run;
 
-import dev.tenon.engine.Engine;
 import dev.tenon.engine.Status;
 import dev.tenon.state.Clock;
 import dev.tenon.state.Refusal;
@@ -9,16 +8,15 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 
-/** Retries a call to the engine while its refusals are transient. */
-public final class RetryPolicy {
+/**
+ * Retries a call to the engine while its refusals are transient.
+ *
+ * @param limit how long a call may be refused while the pipeline makes no progress
+ */
+public record RetryPolicy(Supplier<Status> statuses, Clock clock, Duration limit, Listener listener) {
     private static final long FIRST_PAUSE_MICROS = 10_000;
     private static final long LONGEST_PAUSE_MICROS = 1_000_000;
     private static final long QUIET_MICROS = 3_000_000;
-
-    private final Engine engine;
-    private final Clock clock;
-    private final long limitMicros;
-    private final Listener listener;
 
     /** Is told of each wait, and may throw to end it. */
     public interface Listener {
@@ -32,14 +30,6 @@ public final class RetryPolicy {
         default boolean outwaits(Refusal refusal) {
             return false;
         }
-    }
-
-    /** The limit is how long a call may be refused while the pipeline makes no progress. */
-    public RetryPolicy(Engine engine, Clock clock, Duration limit, Listener listener) {
-        this.engine = engine;
-        this.clock = clock;
-        this.limitMicros = TimeUnit.MICROSECONDS.convert(limit);
-        this.listener = listener;
     }
 
     /** Returns what the call does, or throws its last refusal. */
@@ -64,7 +54,7 @@ public final class RetryPolicy {
                     pauseMicros = FIRST_PAUSE_MICROS;
                 }
                 long stalledMicros = clock.nowMicros() - stalledSinceMicros;
-                if (stalledMicros >= limitMicros && !listener.outwaits(refusal)) {
+                if (stalledMicros >= TimeUnit.MICROSECONDS.convert(limit) && !listener.outwaits(refusal)) {
                     throw refusal;
                 }
                 if ((stalledMicros >= QUIET_MICROS || refusal.reason() == Refusal.Reason.PAUSED) && !told) {
@@ -80,7 +70,7 @@ public final class RetryPolicy {
     /** Figures that change while a long sweep, or a slow sink, is getting on. */
     private List<Long> progress(List<Long> ifUnknown) {
         try {
-            Status status = engine.status();
+            Status status = statuses.get();
             return List.of(status.results(), status.stateRows(), status.outboxBytes());
         } catch (Refusal alsoRefused) {
             return ifUnknown;

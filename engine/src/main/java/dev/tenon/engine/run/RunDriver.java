@@ -17,7 +17,7 @@ public final class RunDriver {
     private static final Duration TICK_LIMIT = Duration.ofSeconds(2);
     private static final long BUSY_TICK_MICROS = 200_000;
     private static final long QUIET_TICK_MICROS = 1_000_000;
-    private static final long NAP_MICROS = 100_000;
+    private static final long POLL_MICROS = 100_000;
 
     private final Engine engine;
     private final Clock clock;
@@ -43,10 +43,10 @@ public final class RunDriver {
     }
 
     /** Reads the inputs to their end. If that ends every feed, all unmatched rows have been emitted when it returns. */
-    public void read(AlignedInputs merge) throws IOException {
-        merge.watchedBy(engine);
-        while (!merge.isFinished()) {
-            List<Input> batch = merge.take();
+    public void read(AlignedInputs inputs) throws IOException {
+        inputs.watchedBy(engine);
+        while (!inputs.isFinished()) {
+            List<Input> batch = inputs.take();
             if (!batch.isEmpty()) {
                 ingest(batch);
             }
@@ -60,17 +60,17 @@ public final class RunDriver {
 
     /** Ticks, while source readers feed the engine, until the checkpoint throws. */
     public void tickForEver() {
-        napUntil(() -> false, () -> tick(engine::tickOnTimer));
+        pollUntil(() -> false, () -> tick(engine::tickOnTimer));
     }
 
     /** Like {@link #tickForEver}, until the condition holds. It may ask the engine. */
     public void tickUntil(Supplier<Boolean> condition) {
-        napUntil(condition, this::tick);
+        pollUntil(condition, this::tick);
     }
 
-    private void napUntil(Supplier<Boolean> condition, Runnable tick) {
+    private void pollUntil(Supplier<Boolean> condition, Runnable tick) {
         while (!retries.call(condition)) {
-            clock.sleep(NAP_MICROS);
+            clock.sleep(POLL_MICROS);
             checkpoint.run();
             if (isTickDue()) {
                 tick.run();
@@ -80,7 +80,7 @@ public final class RunDriver {
 
     /** Like {@link #tickUntil}, with no tick. */
     public void waitUntil(Supplier<Boolean> condition) {
-        napUntil(condition, () -> {});
+        pollUntil(condition, () -> {});
     }
 
     /** Commits inputs, and retries after transient refusals. */

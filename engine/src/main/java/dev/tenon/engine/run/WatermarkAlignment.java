@@ -31,7 +31,7 @@ public final class WatermarkAlignment<S extends WatermarkAlignment.Aligned> {
     private long[] positions = {};
 
     private boolean[] timed = {};
-    private int turn;
+    private int cursor;
     private int chosen = -1;
 
     /**
@@ -75,10 +75,10 @@ public final class WatermarkAlignment<S extends WatermarkAlignment.Aligned> {
 
     private int nextReady(long limitMicros) {
         for (int tried = 0; tried < splits.size(); tried++) {
-            turn = turn + 1 < splits.size() ? turn + 1 : 0;
-            if ((!timed[turn] || positions[turn] <= limitMicros)
-                    && splits.get(turn).isReady()) {
-                return turn;
+            cursor = cursor + 1 < splits.size() ? cursor + 1 : 0;
+            if ((!timed[cursor] || positions[cursor] <= limitMicros)
+                    && splits.get(cursor).isReady()) {
+                return cursor;
             }
         }
         return -1;

@@ -6,6 +6,7 @@ import dev.tenon.core.table.ChangeOrder;
 import dev.tenon.core.table.ChangeSource;
 import dev.tenon.core.table.ConnectorSnapshot;
 import dev.tenon.core.table.Provenance;
+import dev.tenon.core.table.Provenance.Kind;
 import dev.tenon.core.table.TableChange;
 import dev.tenon.core.time.Times;
 import dev.tenon.engine.Input;
@@ -87,11 +88,8 @@ public final class ChangeSequencer {
         }
         OptionalLong written =
                 change instanceof TableChange.Tombstone tombstone ? tombstone.time() : OptionalLong.empty();
-        return new ChangePosition(
-                provenance(Provenance.Kind.TOMBSTONE, change.source().readAt(written), Times.BEGINNING),
-                written.orElse(now),
-                time,
-                true);
+        Provenance given = provenance(Kind.TOMBSTONE, change.source().readAt(written), Times.BEGINNING);
+        return new ChangePosition(given, written.orElse(now), time, true);
     }
 
     private ChangePosition row(TableChange.Upsert row) {
@@ -107,8 +105,7 @@ public final class ChangeSequencer {
                 long from =
                         ownTime.orElse(isInLoad ? state.loadTime : row.time().orElse(now));
                 ChangeSource source = ChangeSource.NONE.readAt(row.source().readTime());
-                yield new ChangePosition(
-                        provenance(Provenance.Kind.UNPOSITIONED, source, sortTime), from, ownTime, true);
+                yield new ChangePosition(provenance(Kind.UNPOSITIONED, source, sortTime), from, ownTime, true);
             }
             case UNMARKED -> unmarked(row, ownTime, !state.wasReady);
             case FIRST_ROW, ROW, LAST_ROW -> marked(row, ownTime);
@@ -116,7 +113,7 @@ public final class ChangeSequencer {
     }
 
     private ChangePosition marked(TableChange.Upsert row, OptionalLong ownTime) {
-        Provenance given = provenance(Provenance.Kind.SNAPSHOT, row.source(), ownTime.orElse(Times.BEGINNING));
+        Provenance given = provenance(Kind.SNAPSHOT, row.source(), ownTime.orElse(Times.BEGINNING));
         ConnectorSnapshot snapshot = order.snapshotOf(given, row.snapshot(), state.wasReady);
         if (snapshot == null) {
             return unmarked(row, ownTime, false);
@@ -135,7 +132,7 @@ public final class ChangeSequencer {
      * key.
      */
     private ChangePosition unmarked(TableChange.Upsert row, OptionalLong ownTime, boolean isFirst) {
-        Provenance given = provenance(Provenance.Kind.UNMARKED, row.source(), ownTime.orElse(Times.BEGINNING));
+        Provenance given = provenance(Kind.UNMARKED, row.source(), ownTime.orElse(Times.BEGINNING));
         noteSnapshotTime(row, isFirst);
         boolean isRepeat = row.time().orElse(Times.END) <= state.snapshotTime;
         OptionalLong eventTime = ownTime.isPresent() || isFirst || isRepeat ? ownTime : row.time();
@@ -147,14 +144,10 @@ public final class ChangeSequencer {
         boolean isInLog = source.position().isKnown();
         // A partition keeps a key's changes in order even where their log times are not, so the log time is not used
         // there.
-        long sortTime = isInLog
-                ? Times.BEGINNING
-                : ownTime.orElse(
-                        partition == 0 && table.time().isEmpty()
-                                ? source.logTime().orElse(Times.BEGINNING)
-                                : Times.BEGINNING);
-        Provenance placed =
-                order.place(provenance(isInLog ? Provenance.Kind.LOG : Provenance.Kind.UNPOSITIONED, source, sortTime));
+        boolean goesByLogTime = partition == 0 && table.time().isEmpty();
+        long logTime = goesByLogTime ? source.logTime().orElse(Times.BEGINNING) : Times.BEGINNING;
+        long sortTime = isInLog ? Times.BEGINNING : ownTime.orElse(logTime);
+        Provenance placed = order.place(provenance(isInLog ? Kind.LOG : Kind.UNPOSITIONED, source, sortTime));
         snapshotIsOver(snapshot -> placed.epoch() >= snapshot.epoch && placed.isOfSameTable(snapshot.table));
         boolean isInLoad =
                 (state.isLoading || !state.wasReady) && input.origin().firstSplit() != null;
@@ -177,15 +170,19 @@ public final class ChangeSequencer {
         }
     }
 
-    private Provenance provenance(Provenance.Kind kind, ChangeSource source, long sortTime) {
-        return new Provenance(
-                kind,
-                order.epoch,
-                order.numberOf(source.table()),
-                source.position(),
-                source.logTime().orElse(Times.BEGINNING),
-                source.readTime().orElse(Times.BEGINNING),
-                sortTime,
-                partition);
+    private Provenance provenance(Kind kind, ChangeSource source, long sortTime) {
+        int number = order.numberOf(source.table());
+        long logTime = source.logTime().orElse(Times.BEGINNING);
+        long readTime = source.readTime().orElse(Times.BEGINNING);
+        return new Provenance(kind, order.epoch, number, source.position(), logTime, readTime, sortTime, partition);
     }
+
+    /**
+     * A change's place among the others of its table.
+     *
+     * @param timeMicros from when it holds, unless its predecessor's time is later
+     * @param eventTime what it moves the table's watermark to, if it does
+     * @param isNew false for a truncate that has come before
+     */
+    public record ChangePosition(Provenance provenance, long timeMicros, OptionalLong eventTime, boolean isNew) {}
 }

@@ -47,13 +47,13 @@ public final class SourceTables {
         String reason =
                 "the change is of the database table %s, but earlier ones were of %s; say which %s takes with source-table: NAME, or take all with source-table: '*'"
                         .formatted(name, carried, table.name());
-        if (mayStop && isNamesake(table, name) && !isNamesake(table, carried)) {
+        if (mayStop && hasSameName(table, name) && !hasSameName(table, carried)) {
             TableStops.stopUnlessWaived(header, table, Digests.of(name), reason);
         }
         return reason;
     }
 
-    private static boolean isNamesake(Table table, String fullName) {
+    private static boolean hasSameName(Table table, String fullName) {
         return fullName.substring(fullName.lastIndexOf('.') + 1).equalsIgnoreCase(table.name());
     }
 

@@ -4,26 +4,20 @@ import dev.tenon.core.spec.From;
 import dev.tenon.core.spec.Table;
 import dev.tenon.core.table.ConnectorSnapshot;
 import dev.tenon.core.table.TableChange;
+import dev.tenon.core.table.TruncateMarker;
 import dev.tenon.core.time.Times;
 import dev.tenon.state.header.FeedState;
 import dev.tenon.state.header.Header;
 import dev.tenon.state.header.TableOrigin;
 import dev.tenon.state.header.TableState;
+import java.util.List;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 
 /** The loads and snapshots of one table: when they are wanted, begin and end, and so when the table is ready. */
-public final class TableLoads {
-    private final Header header;
-    private final Table table;
-    private final TableState state;
-    private final FeedState feed;
-
+public record TableLoads(Header header, Table table, TableState state, FeedState feed) {
     public TableLoads(Header header, Table table) {
-        this.header = header;
-        this.table = table;
-        this.state = header.table(table);
-        this.feed = header.feed(table);
+        this(header, table, header.table(table), header.feed(table));
     }
 
     /** Stores the table's origin, and returns whether its existing rows came from a different one. */
@@ -106,12 +100,10 @@ public final class TableLoads {
 
     /** Ends the connectors' open snapshots that match the predicate. */
     public void endSnapshots(Predicate<ConnectorSnapshot> which, long nowMicros) {
-        int before = state.order.clearings.size();
+        List<TruncateMarker> markers = state.order.truncateMarkers;
+        int before = markers.size();
         state.order.endSnapshots(which, nowMicros);
-        state.order
-                .clearings
-                .subList(before, state.order.clearings.size())
-                .forEach(each -> noteCleared(each.timeMicros()));
+        markers.subList(before, markers.size()).forEach(each -> noteCleared(each.timeMicros()));
     }
 
     /**
@@ -123,12 +115,10 @@ public final class TableLoads {
     public void endOfFile(boolean isFinal, long nowMicros) {
         boolean isCutShort = state.order.snapshots.stream().anyMatch(each -> each.isOpen && each.firstRow != null);
         if (isCutShort && isFinal) {
-            TableStops.stopUnlessWaived(
-                    header,
-                    table,
-                    state.order.epoch,
+            String reason =
                     "the changes of the table %s end in the middle of a snapshot, so rows are missing; add the rest, up to the row whose source.snapshot is last"
-                            .formatted(table.name()));
+                            .formatted(table.name());
+            TableStops.stopUnlessWaived(header, table, state.order.epoch, reason);
         }
         endSnapshots(each -> isFinal || each.firstRow == null, nowMicros);
         state.isLoaded = true;

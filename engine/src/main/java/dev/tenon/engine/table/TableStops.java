@@ -43,7 +43,7 @@ public record TableStops(Header header, Table table) {
      * {@link PauseSignal}.
      */
     public void cannotRead(Input.Unreadable change) {
-        mendOrStop(
+        snapshotOrStop(
                 Digests.of(change.raw()),
                 "a change of the table %s cannot be read (%s): %s"
                         .formatted(table.name(), change.origin().id(), RedactedReasons.withoutValues(change.reason())),
@@ -54,7 +54,7 @@ public record TableStops(Header header, Table table) {
     public @Nullable String keyIsTaken(Origin origin) {
         String reason = "the key of the table %s, (%s), is not unique: %s is a second row with the same key"
                 .formatted(table.name(), namesOf(table.key()), origin.id());
-        Pause.Waiver waiver = mendOrStop(
+        Pause.Waiver waiver = snapshotOrStop(
                 KEY_TAKEN,
                 reason,
                 "give the table a key that tells its rows apart; tenon resume keeps the first row of each key, and with --accept the last");
@@ -68,11 +68,8 @@ public record TableStops(Header header, Table table) {
         String reason =
                 "the change %s of the table %s came more than deduplicate after later ones, so its row may have been deleted since"
                         .formatted(origin.id(), table.name());
-        Pause.Waiver waiver = stopUnlessWaived(
-                header,
-                table,
-                header.table(table).storage.forgottenTime,
-                reason + "; raise deduplicate; tenon resume rejects such changes, and with --accept applies them");
+        String fix = "; raise deduplicate; tenon resume rejects such changes, and with --accept applies them";
+        Pause.Waiver waiver = stopUnlessWaived(header, table, header.table(table).storage.forgottenTime, reason + fix);
         return waiver == Pause.Waiver.ACCEPT ? null : reason;
     }
 
@@ -96,10 +93,11 @@ public record TableStops(Header header, Table table) {
      * Asks for a new snapshot if the origin can give one, and otherwise pauses. The snapshot comes first because the
      * faulty change may have been superseded since.
      */
-    private Pause.Waiver mendOrStop(long digest, String cause, String fix) {
+    private Pause.Waiver snapshotOrStop(long digest, String cause, String fix) {
         TableState state = header.table(table);
-        boolean canMend = state.origin != null && state.origin.kind().isDirect() && state.isLoaded && !state.isLoading;
-        if (canMend && Pause.waiver(header, "feed=" + table.name(), digest) == Pause.Waiver.NONE) {
+        boolean canSnapshot =
+                state.origin != null && state.origin.kind().isDirect() && state.isLoaded && !state.isLoading;
+        if (canSnapshot && Pause.waiver(header, "feed=" + table.name(), digest) == Pause.Waiver.NONE) {
             state.wantSnapshot(cause);
             return Pause.Waiver.REJECT;
         }

@@ -93,30 +93,32 @@ final class Admission {
         long[] eventIds = new long[inputs.size()];
         int events = 0;
         for (Input input : inputs) {
-            if (isRemembered(input)) {
-                eventIds[events++] = eventDigest(input);
+            if (input instanceof Input.Data data && isRemembered(data)) {
+                eventIds[events++] = eventDigest(data);
             }
         }
         seenIds.fetch(transaction, Arrays.copyOf(eventIds, events));
         expectations.fetch(transaction, inputs);
         int event = 0;
         for (Input input : inputs) {
-            if (isRemembered(input)) {
-                admitEvent(input, eventIds[event++]);
+            if (!(input instanceof Input.Data data)) {
+                admitSignal(input);
+            } else if (isRemembered(data)) {
+                admitEvent(data, eventIds[event++]);
             } else {
-                admitOther(input);
+                admitRecord(data);
             }
         }
-        passOn();
+        flush();
         if (events > 0) {
             seenIds.checkpoint(transaction);
         }
     }
 
-    private void admitEvent(Input input, long digest) {
+    private void admitEvent(Input.Data input, long digest) {
         Arrivals feed = arrivalsOf(input.feed());
         FeedState.SplitState split = null;
-        if (originOf(input) instanceof Origin.Offset offset) {
+        if (input.origin() instanceof Origin.Offset offset) {
             if (isOfEarlierLoad(input.feed(), offset.split())) {
                 return;
             }
@@ -142,10 +144,10 @@ final class Admission {
                 && split.load().getAsLong() != header.table(table).loadId;
     }
 
-    private void admitOther(Input input) {
+    private void admitSignal(Input input) {
         Arrivals feed = arrivalsOf(input.feed());
         if (input instanceof Input.End || input instanceof Input.CaughtUp) {
-            passOn();
+            flush();
             feed.state().progress.ended |= input instanceof Input.End;
             if (input.feed() instanceof Table table) {
                 new TableLoads(header, table).endOfFile(input instanceof Input.End, transaction.nowMicros());
@@ -155,10 +157,10 @@ final class Admission {
         } else if (input instanceof Input.ReaderValue fact) {
             feed.state().facts.put(fact.name(), fact.value());
         } else if (input instanceof Input.Mark mark) {
-            passOn();
+            flush();
             header.table(mark.feed()).mark = Math.max(header.table(mark.feed()).mark, mark.number());
         } else if (input instanceof Input.MarkReached reached) {
-            passOn();
+            flush();
             TableState table = header.table(reached.feed());
             table.markReached = Math.max(table.markReached, Math.min(table.mark, reached.number()));
             executor.onTableMark(transaction, reached.feed());
@@ -179,10 +181,15 @@ final class Admission {
             FeedState.SplitState split = onSplit(feed, resume.split()).state();
             split.greatest = Math.max(split.greatest, resume.greatestMicros());
         } else if (input instanceof Input.KeepSplits kept) {
-            passOn();
+            flush();
             feed.state().keepSplits(kept.names(), kept.keepsWatermark());
             feed.splits().clear();
-        } else if (originOf(input) instanceof Origin.Offset offset) {
+        }
+    }
+
+    private void admitRecord(Input.Data input) {
+        Arrivals feed = arrivalsOf(input.feed());
+        if (input.origin() instanceof Origin.Offset offset) {
             if (isOfEarlierLoad(input.feed(), offset.split())) {
                 return;
             }
@@ -191,14 +198,14 @@ final class Admission {
                 split.state().nextOffset = offset.offset() + 1;
                 judge(input, feed, Digests.combine(split.digest(), offset.offset()), split.state());
             }
-        } else if (originOf(input) instanceof Origin.Restored restored) {
+        } else if (input.origin() instanceof Origin.Restored restored) {
             judge(input, feed, RowIds.ofRecord(feed.digest(), restored.original()), null);
         } else {
             judge(input, feed, 0, null);
         }
     }
 
-    private void judge(Input input, Arrivals feed, long id, FeedState.@Nullable SplitState split) {
+    private void judge(Input.Data input, Arrivals feed, long id, FeedState.@Nullable SplitState split) {
         if (input instanceof Input.StreamRow row) {
             feed.state().progress.delivered(transaction.nowMicros());
             if (feed.fields() != null && row.raw() != null) {
@@ -210,16 +217,13 @@ final class Admission {
         } else if (input instanceof Input.Unreadable unreadable) {
             feed.state().progress.delivered(transaction.nowMicros());
             if (feed.fields() != null) {
-                feed.fields()
-                        .see(
-                                transaction,
-                                unreadable.origin().id(),
-                                JsonRecord.of(unreadable.raw().getBytes(UTF_8)));
+                JsonRecord raw = JsonRecord.of(unreadable.raw().getBytes(UTF_8));
+                feed.fields().see(transaction, unreadable.origin().id(), raw);
             }
             if (unreadable.feed() instanceof Table table
                     && unreadable.isChange()
                     && !SourceTables.isForeign(header, input)) {
-                passOn();
+                flush();
                 new TableStops(header, table).cannotRead(unreadable);
             } else if (unreadable.feed() instanceof Source && unreadable.isChange()) {
                 stopAtChange(unreadable, id);
@@ -250,7 +254,7 @@ final class Admission {
             return;
         }
         if (!rows.isEmpty()) {
-            passOn();
+            flush();
         }
         changes.add(change);
         if (reports) {
@@ -258,18 +262,18 @@ final class Admission {
         }
         if (change.change() instanceof TableChange.LoadBegins) {
             // A new load starts its splits anew, so the cached ones must not be used for the inputs that follow.
-            passOn();
+            flush();
             feed.splits().clear();
         }
     }
 
     private void judgeRow(Input.StreamRow row, Arrivals feed, long id, FeedState.@Nullable SplitState split) {
         Source source = row.feed();
-        if (source.time().isPresent()) {
-            if (!(row.values()[source.time().getAsInt()] instanceof Long time)) {
-                reject(row, id, timeName(source) + " is missing or NULL; every row needs its event time", rawOf(row));
-                return;
-            }
+        Long time = row.time();
+        if (time == null && source.time().isPresent()) {
+            reject(row, id, timeName(source) + " is missing or NULL; every row needs its event time", rawOf(row));
+            return;
+        } else if (time != null) {
             if (time - transaction.nowMicros() > Times.micros(source.maxAhead())) {
                 reject(row, id, tooFarAhead(source, time), rawOf(row));
                 return;
@@ -290,14 +294,13 @@ final class Admission {
             }
         }
         if (!executor.reserve(source, row.values())) {
-            turnAwayFromFullKey(row, id, split);
+            rejectForFullKey(row, id, split);
             return;
         }
         if (feed.rules() != null && isQuarantined(row, feed.rules(), id)) {
             return;
         }
-        if (source.time().isPresent()) {
-            long time = (Long) requireNonNull(row.values()[source.time().getAsInt()]);
+        if (time != null) {
             feed.state().progress.greatest = Math.max(feed.state().progress.greatest, time);
             if (split != null) {
                 split.greatest = Math.max(split.greatest, time);
@@ -305,9 +308,9 @@ final class Admission {
         }
         feed.state().accepted++;
         archive(row, id, OptionalLong.empty(), null);
-        ComputedColumns.countFailures(source, row.values(), transaction.failures());
+        TableChanges.countFailures(source, row.values(), transaction.failures());
         if (!changes.isEmpty()) {
-            passOn();
+            flush();
         }
         rows.add(new GraphExecutor.Accepted(source, id, row.values(), row.trace()));
     }
@@ -316,16 +319,15 @@ final class Admission {
      * Rejects a row whose key has reached its row limit. Refusing it would stall its partition, and with it the
      * watermark that frees the key. A file's row is refused instead, since a file can be run again.
      */
-    private void turnAwayFromFullKey(Input.StreamRow row, long id, FeedState.@Nullable SplitState split) {
+    private void rejectForFullKey(Input.StreamRow row, long id, FeedState.@Nullable SplitState split) {
         String reason =
                 "a join already keeps %d rows with this row's key; if that key stands for \"unknown\", make it NULL, or else tighten the join's bound or raise %s"
                         .formatted(transaction.tuning().maxKeyRows(), Limit.KEY_ROWS.variable());
         if (split != null && split.isFile) {
             throw Refusal.overLimit(row.origin().id() + ": " + reason);
         }
-        if (split != null
-                && row.feed().time().isPresent()
-                && row.values()[row.feed().time().getAsInt()] instanceof Long time) {
+        Long time = row.time();
+        if (split != null && time != null) {
             // A partition that has only this key would otherwise hold the watermark for as long as it delivers.
             split.greatest = Math.max(split.greatest, time);
         }
@@ -360,7 +362,7 @@ final class Admission {
      * Processes the pending rows or changes. The two are processed in arrival order, so that a lookup sees the table as
      * it stood when its row came.
      */
-    private void passOn() {
+    private void flush() {
         if (!rows.isEmpty()) {
             executor.process(transaction, rows);
             rows.clear();
@@ -371,17 +373,16 @@ final class Admission {
         }
     }
 
-    private void reject(Input input, long id, String reason, String raw) {
+    private void reject(Input.Data input, long id, String reason, String raw) {
         header.feed(input.feed()).rejected++;
-        OutputRow report = SideRows.rejected(
-                input.feed().name(), requireNonNull(originOf(input)).id(), reason, raw);
+        OutputRow report = SideRows.rejected(input.feed().name(), input.origin().id(), reason, raw);
         transaction.emit(Output.report(Output.Kind.REJECTED, id, report, input.trace()));
         archive(input, id, OptionalLong.empty(), reason);
     }
 
-    private void archive(Input input, long id, OptionalLong lateAt, @Nullable String reason) {
+    private void archive(Input.Data input, long id, OptionalLong lateAt, @Nullable String reason) {
         if (executor.outcomes().records(input.feed()) && executor.outcomes().takes()) {
-            executor.outcomes().add(new Outcome.Arrived(input, requireNonNull(originOf(input)), id, lateAt, reason));
+            executor.outcomes().add(new Outcome.Arrived(input, input.origin(), id, lateAt, reason));
         }
         if (archiver != null) {
             long load = input.feed() instanceof Table table ? header.table(table).loadBeganAt : Times.BEGINNING;
@@ -389,8 +390,8 @@ final class Admission {
         }
     }
 
-    private long eventDigest(Input input) {
-        Origin.Event event = requireNonNull(eventOf(input));
+    private long eventDigest(Input.Data input) {
+        Origin.Event event = requireNonNull(input.origin().event());
         long digest = RowIds.ofEvent(arrivalsOf(input.feed()).digest(), event);
         // Debezium can give several rows the same event id, so the digest includes the key too.
         if (input instanceof Input.Change change) {
@@ -432,25 +433,9 @@ final class Admission {
         return known;
     }
 
-    private static boolean isRemembered(Input input) {
-        return eventOf(input) != null
+    private static boolean isRemembered(Input.Data input) {
+        return input.origin().event() != null
                 && (!(input instanceof Input.Change change) || TableChanges.hasNoPosition(change.change()));
-    }
-
-    private static Origin.@Nullable Event eventOf(Input input) {
-        Origin origin = originOf(input);
-        return origin instanceof Origin.Offset offset
-                ? offset.event()
-                : origin instanceof Origin.Event event ? event : null;
-    }
-
-    private static @Nullable Origin originOf(Input input) {
-        if (input instanceof Input.StreamRow row) {
-            return row.origin();
-        } else if (input instanceof Input.Change change) {
-            return change.origin();
-        }
-        return input instanceof Input.Unreadable unreadable ? unreadable.origin() : null;
     }
 
     private static String tooFarAhead(Source source, long time) {

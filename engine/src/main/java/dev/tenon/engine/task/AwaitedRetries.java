@@ -42,17 +42,11 @@ public final class AwaitedRetries {
 
     /** Null for an input that no retry can make late. */
     public static @Nullable Refused of(Input input) {
-        if (input instanceof Input.StreamRow row
-                && row.feed().time().isPresent()
-                && row.values()[row.feed().time().getAsInt()] instanceof Long time) {
-            return new Refused(RowIds.of(row.feed(), row.origin()), time);
-        }
+        Long time = input instanceof Input.StreamRow row ? row.time() : null;
         if (input instanceof Input.Change change && change.change().eventTime().isPresent()) {
-            return new Refused(
-                    RowIds.of(change.feed(), change.origin()),
-                    change.change().eventTime().getAsLong());
+            time = change.change().eventTime().getAsLong();
         }
-        return null;
+        return time == null ? null : new Refused(RowIds.of(input.feed(), ((Input.Data) input).origin()), time);
     }
 
     /** The time beyond which a feed's watermark must not go. */

@@ -81,6 +81,6 @@ public final class DryRun {
     }
 
     private Transaction transaction(Header header, long nowMicros) {
-        return new Transaction(unused, Store.NO_STATE, Store.NO_STATE, header, nowMicros, 1, Tuning.DEFAULT);
+        return new Transaction(unused, Store.NO_STATE, header, nowMicros, 1, Tuning.DEFAULT);
     }
 }

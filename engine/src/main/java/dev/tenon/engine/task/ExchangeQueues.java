@@ -91,7 +91,7 @@ public final class ExchangeQueues {
         if (leaving.isEmpty()) {
             return List.of();
         }
-        List<ExchangeBatch> exchangeBatches = new ArrayList<>();
+        List<ExchangeBatch> batches = new ArrayList<>();
         ByteWriter out = new ByteWriter(1024);
         ByteWriter values = new ByteWriter(128);
         leaving.forEach((shard, rows) -> {
@@ -102,29 +102,27 @@ public final class ExchangeQueues {
                     pack(rows.get(next++), out, values);
                 }
                 transaction.hold(out.size());
-                exchangeBatches.add(
-                        new ExchangeBatch(here, shard, transaction.header().route(shard).sent++, out.toArray()));
+                batches.add(new ExchangeBatch(here, shard, transaction.header().channel(shard).sent++, out.toArray()));
             }
         });
         leaving.clear();
         List<byte[]> fieldsAndValues = new ArrayList<>();
-        exchangeBatches.forEach(exchangeBatch -> Collections.addAll(
-                fieldsAndValues, field(exchangeBatch.to(), exchangeBatch.number()), exchangeBatch.bytes()));
+        batches.forEach(batch -> Collections.addAll(fieldsAndValues, field(batch.to(), batch.number()), batch.bytes()));
         transaction.write(new Store.Put(MAP, fieldsAndValues));
-        return exchangeBatches;
+        return batches;
     }
 
     /** Adds the rows that have not arrived before; returns false if the transaction has no room for them all. */
-    boolean open(Transaction transaction, List<ExchangeBatch> exchangeBatches, List<Sent> rows) {
-        for (ExchangeBatch exchangeBatch : exchangeBatches) {
-            Ranges received = transaction.header().route(exchangeBatch.from()).received;
-            long first = exchangeBatch.number() * ExchangeChannel.EXCHANGE_BATCH_ROWS;
+    boolean open(Transaction transaction, List<ExchangeBatch> batches, List<Sent> rows) {
+        for (ExchangeBatch batch : batches) {
+            Ranges received = transaction.header().channel(batch.from()).received;
+            long first = batch.number() * ExchangeChannel.EXCHANGE_BATCH_ROWS;
             long end = first + ExchangeChannel.EXCHANGE_BATCH_ROWS;
             long unseen = received.nextMissing(first);
             if (unseen >= end) {
                 continue;
             }
-            ByteReader in = new ByteReader(exchangeBatch.bytes());
+            ByteReader in = new ByteReader(batch.bytes());
             long number = first;
             for (; in.hasMore() && rows.size() < transaction.maxRows(); number++) {
                 Sent row = unpack(in);
@@ -144,23 +142,21 @@ public final class ExchangeQueues {
 
     /** Removes the exchange batches for a shard, up to the first that it awaits. */
     public void clear(Transaction transaction, int shard, long awaited) {
-        ExchangeChannel route = transaction.header().route(shard);
+        ExchangeChannel channel = transaction.header().channel(shard);
         List<byte[]> fields = new ArrayList<>();
-        for (; route.cleared < Math.min(awaited, route.sent); route.cleared++) {
-            fields.add(field(shard, route.cleared));
+        for (; channel.cleared < Math.min(awaited, channel.sent); channel.cleared++) {
+            fields.add(field(shard, channel.cleared));
         }
-        if (!fields.isEmpty()) {
-            transaction.write(new Store.Remove(MAP, fields));
-        }
+        transaction.write(new Store.Remove(MAP, fields));
     }
 
     /** Those of the numbered exchange batches for a shard that are still stored. */
     public List<ExchangeBatch> read(Transaction transaction, Map<Integer, List<Long>> numbersByShard) {
-        List<ExchangeBatch> exchangeBatches = new ArrayList<>();
+        List<ExchangeBatch> batches = new ArrayList<>();
         numbersByShard.forEach((shard, numbers) -> {
-            ExchangeChannel route = transaction.header().route(shard);
+            ExchangeChannel channel = transaction.header().channel(shard);
             List<Long> stored =
-                    numbers.stream().filter(number -> number >= route.cleared).toList();
+                    numbers.stream().filter(number -> number >= channel.cleared).toList();
             if (stored.isEmpty()) {
                 return;
             }
@@ -168,17 +164,14 @@ public final class ExchangeQueues {
                     stored.stream().map(number -> field(shard, number)).toList();
             transaction.request(new Store.Read(MAP, fields), values -> {
                 for (int i = 0; i < stored.size(); i++) {
-                    byte[] bytes = values.get(i);
-                    if (bytes == null) {
-                        throw new TransactionAbort(
-                                TransactionAbort.Reason.STATE_LOST, "rows on their way to another shard (" + MAP + ")");
-                    }
-                    exchangeBatches.add(new ExchangeBatch(here, shard, stored.get(i), bytes));
+                    byte[] bytes = TransactionAbort.unlessLost(
+                            values.get(i), "rows on their way to another shard (" + MAP + ")");
+                    batches.add(new ExchangeBatch(here, shard, stored.get(i), bytes));
                 }
             });
         });
         transaction.fetch();
-        return exchangeBatches;
+        return batches;
     }
 
     private void pack(Sent sent, ByteWriter out, ByteWriter values) {

@@ -31,7 +31,7 @@ public final class Outbox {
     private static final int BATCH_BYTES = 256 << 10;
     private static final int BATCHES_AT_ONCE = 8;
     private static final int SINK_ATTEMPTS = 4;
-    private static final long RESCUE_EVERY_MICROS = 1_000_000;
+    private static final long TAKE_OVER_EVERY_MICROS = 1_000_000;
 
     /** The decoded outputs of one output batch. */
     public record Batch(long sequence, List<Output> outputs) {
@@ -60,7 +60,7 @@ public final class Outbox {
     private final Executor executor;
     private final Consumer<Store.OutboxSize> onSize;
     private final AtomicLong inFlight = new AtomicLong();
-    private volatile long rescueAfter = Long.MIN_VALUE;
+    private volatile long takeOverAfter = Long.MIN_VALUE;
 
     public Outbox(Store store, Sink sink, Clock clock, Executor executor, Consumer<Store.OutboxSize> onSize) {
         this.store = store;
@@ -94,9 +94,9 @@ public final class Outbox {
         try {
             if (committed.outbox().batches()
                             > inFlight.get() + committed.batches().size()
-                    && clock.nowMicros() >= rescueAfter) {
-                rescueAfter = clock.nowMicros() + RESCUE_EVERY_MICROS;
-                batches.addAll(unpack(store.claim(committed.lastBatch(), BATCHES_AT_ONCE, CLAIM_MICROS)));
+                    && clock.nowMicros() >= takeOverAfter) {
+                takeOverAfter = clock.nowMicros() + TAKE_OVER_EVERY_MICROS;
+                batches.addAll(unpack(store.claim(committed.header().lastBatch, BATCHES_AT_ONCE, CLAIM_MICROS)));
             }
         } catch (Refusal refusal) {
             // The commit stands; a later request or tick sends what is left.
@@ -155,31 +155,24 @@ public final class Outbox {
         return all.thenApplyAsync(settle, executor);
     }
 
-    private CompletableFuture<Sent> send(Batch outputBatch) {
-        return CompletableFuture.completedFuture(outputBatch)
-                .thenCompose(unused -> sink.send(outputBatch.sequence(), outputBatch.outputs()))
-                .handle((delivery, failure) -> {
-                    if (failure != null) {
-                        Throwable cause = Objects.requireNonNullElse(failure.getCause(), failure);
-                        String problem = String.valueOf(cause.getMessage());
-                        return new Sent(
-                                new Store.Settled(
-                                        outputBatch.sequence(), pack(outputBatch.outputs()), null, 0, problem),
-                                true);
-                    }
-                    List<Output> refused = delivery.refused();
-                    byte[] entry = refused.isEmpty()
-                            ? null
-                            : DeadLetterCodec.encode(clock.nowMicros(), delivery.refusal(), refused);
-                    return new Sent(
-                            new Store.Settled(
-                                    outputBatch.sequence(),
-                                    pack(delivery.retry()),
-                                    entry,
-                                    refused.size(),
-                                    delivery.problem()),
-                            false);
-                });
+    private CompletableFuture<Sent> send(Batch batch) {
+        return CompletableFuture.completedFuture(batch)
+                .thenCompose(unused -> sink.send(batch.sequence(), batch.outputs()))
+                .handle((delivery, failure) -> failure == null ? answered(batch, delivery) : failed(batch, failure));
+    }
+
+    private Sent answered(Batch batch, Sink.Delivery delivery) {
+        List<Output> refused = delivery.refused();
+        byte[] entry =
+                refused.isEmpty() ? null : DeadLetterCodec.encode(clock.nowMicros(), delivery.refusal(), refused);
+        byte[] retry = pack(delivery.retry());
+        return new Sent(new Store.Settled(batch.sequence(), retry, entry, refused.size(), delivery.problem()), false);
+    }
+
+    private static Sent failed(Batch batch, Throwable failure) {
+        Throwable cause = Objects.requireNonNullElse(failure.getCause(), failure);
+        String problem = String.valueOf(cause.getMessage());
+        return new Sent(new Store.Settled(batch.sequence(), pack(batch.outputs()), null, 0, problem), true);
     }
 
     /**

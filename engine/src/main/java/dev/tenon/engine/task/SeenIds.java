@@ -139,9 +139,9 @@ public final class SeenIds {
     }
 
     private boolean sweepTo(Header header, long arrivedBy) {
-        DelayLine.Sample ripe = header.seenIds.takeRipe(sample -> sample.at() <= arrivedBy
+        DelayLine.Sample due = header.seenIds.takeRipe(sample -> sample.at() <= arrivedBy
                 && (sample.value() == Times.BEGINNING || lateness.allLateUpTo(sample.value(), header.watermark)));
-        return buffer.expire(ripe == null ? Times.BEGINNING : ripe.at() + 1, null);
+        return buffer.expire(due == null ? Times.BEGINNING : due.at() + 1, null);
     }
 
     /**

@@ -31,7 +31,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -92,8 +91,9 @@ public final class ShardTask {
         return sumOverJoins(header, BufferState::rows);
     }
 
-    public static long keptBytes(Header header) {
-        return sumOverJoins(header, BufferState::bytes);
+    /** The stored size of the buffered rows and the tables. */
+    public static long stateBytes(Header header) {
+        return sumOverJoins(header, BufferState::bytes) + header.tableBytes();
     }
 
     /** Stores what each table is read from, for those that have an origin here. */
@@ -141,9 +141,10 @@ public final class ShardTask {
         hasTakenInputs = true;
     }
 
-    /** Records that a tick has reached this shard. */
-    public void ticked(Transaction transaction) {
+    /** Records that a tick has reached this shard, and gives up on overdue retries; see {@link AwaitedRetries#expire}. */
+    public void ticked(Transaction transaction, long upSince) {
         Stalls.ticked(transaction, watermarks.tickPeriodMicros(), goesByClock && keptRows(transaction.header()) > 0);
+        retries.values().forEach(awaited -> awaited.expire(transaction, upSince));
     }
 
     /** Makes refused events hold the watermark, except those that have since arrived or are already late. */
@@ -154,19 +155,11 @@ public final class ShardTask {
             Set<Long> seen = seenIds.seenOf(
                     events.stream().mapToLong(AwaitedRetries.Refused::id).toArray());
             long watermark = transaction.header().watermark;
-            awaited.await(
-                    transaction,
-                    events.stream()
-                            .filter(event -> !seen.contains(event.id())
-                                    && !watermarks.lateness().isLate(feed, event.timeMicros(), watermark))
-                            .toList(),
-                    waitMicros);
+            List<AwaitedRetries.Refused> due = new ArrayList<>(events);
+            due.removeIf(event ->
+                    seen.contains(event.id()) || watermarks.lateness().isLate(feed, event.timeMicros(), watermark));
+            awaited.await(transaction, due, waitMicros);
         }
-    }
-
-    /** See {@link AwaitedRetries#expire}. */
-    public void expireRetries(Transaction transaction, long upSince) {
-        retries.values().forEach(awaited -> awaited.expire(transaction, upSince));
     }
 
     /** Joins rows from other shards. Returns false if the transaction had no room for them all. */
@@ -200,7 +193,7 @@ public final class ShardTask {
     /**
      * Renews the TTLs and moves the tick time on, so that the time since the last tick does not count as running time.
      */
-    public void standStill(Transaction transaction) {
+    public void skipTime(Transaction transaction) {
         renew(transaction);
         if (transaction.header().tickedAt != Times.BEGINNING) {
             transaction.header().tickedAt = Math.max(transaction.header().tickedAt, transaction.nowMicros());
@@ -209,17 +202,6 @@ public final class ShardTask {
 
     public void renew(Transaction transaction) {
         expiry.renew(transaction, buffers);
-    }
-
-    /** See {@link Watermarks#advance}. */
-    public void advance(
-            Transaction transaction,
-            Map<String, BacklogReading> readings,
-            long upSince,
-            Predicate<Feed> admits,
-            List<Header> shards) {
-        watermarks.advance(transaction, readings, upSince, admits, shards);
-        renew(transaction);
     }
 
     public int stages() {
@@ -238,7 +220,7 @@ public final class ShardTask {
     }
 
     /** When, by the store's clock, a tick next has something to do though no event comes. */
-    public long nextChoreMicros(Transaction transaction, long watchingSince) {
+    public long nextMaintenanceMicros(Transaction transaction, long watchingSince) {
         Header header = transaction.header();
         if (watermarks.isHeld(header, transaction.nowMicros())) {
             return transaction.nowMicros();
@@ -254,7 +236,7 @@ public final class ShardTask {
         tables.all().forEach(table -> table.follow(transaction.header()));
         String expired = expiry.problem(transaction.header(), transaction.nowMicros());
         if (expired != null) {
-            throw new Refusal(Refusal.Reason.STOPPED, "the pipeline has stopped: " + expired);
+            throw Refusal.stopped("the pipeline has stopped: " + expired);
         }
         seenIds.forgetIfExpired(transaction);
         retries.values().forEach(awaited -> awaited.forgetIfExpired(transaction));

@@ -1,12 +1,15 @@
 package dev.tenon.engine.task;
 
+import dev.tenon.core.expr.Failures;
 import dev.tenon.core.operator.Digests;
 import dev.tenon.core.operator.Key;
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Table;
 import dev.tenon.core.table.Provenance;
 import dev.tenon.core.table.TableChange;
 import dev.tenon.core.table.Version;
-import dev.tenon.core.table.VersionHistory;
+import dev.tenon.core.table.VersionHistory.Outcome;
 import dev.tenon.core.time.Times;
 import dev.tenon.core.value.Timestamps;
 import dev.tenon.engine.Input;
@@ -15,8 +18,8 @@ import dev.tenon.engine.Output;
 import dev.tenon.engine.decode.Json;
 import dev.tenon.engine.encode.OutputRow;
 import dev.tenon.engine.encode.SideRows;
-import dev.tenon.engine.table.ChangePosition;
 import dev.tenon.engine.table.ChangeSequencer;
+import dev.tenon.engine.table.ChangeSequencer.ChangePosition;
 import dev.tenon.engine.table.TableStops;
 import dev.tenon.state.header.CounterNames;
 import dev.tenon.state.header.FeedState;
@@ -34,8 +37,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * Applies a run of changes to their tables. Every shard is given every change, so that all agree on snapshots,
  * truncates and time; each stores only the rows that it keeps, and counts only the changes that it owns.
+ *
+ * @param mayStop false for a dry run, which takes the last of two rows with one key
  */
-final class TableChanges {
+record TableChanges(Transaction transaction, Tables tables, boolean mayStop) {
     /** A version dated further ahead than this is stored, but does not advance the watermark. */
     private static final long MOST_AHEAD_MICROS = TimeUnit.HOURS.toMicros(1);
 
@@ -46,34 +51,9 @@ final class TableChanges {
         REJECTED
     }
 
-    private final Transaction transaction;
-    private final Header header;
-    private final Tables tables;
-    private final boolean mayStop;
-    private final long now;
-
-    /**
-     * Prepares to apply changes in one transaction.
-     *
-     * @param mayStop false for a dry run, which takes the last of two rows with one key
-     */
-    TableChanges(Transaction transaction, Tables tables, boolean mayStop) {
-        this.transaction = transaction;
-        this.header = transaction.header();
-        this.tables = tables;
-        this.mayStop = mayStop;
-        this.now = transaction.nowMicros();
-    }
-
     /** The key of the row that a change leaves or deletes. */
     static @Nullable Key keyOf(Input.Change input) {
-        TableChange change = input.change() instanceof TableChange.Move move ? move.to() : input.change();
-        @Nullable
-        Object[] values = change instanceof TableChange.Upsert upsert
-                ? upsert.values()
-                : change instanceof TableChange.Delete delete
-                        ? delete.values()
-                        : change instanceof TableChange.Tombstone tombstone ? tombstone.values() : null;
+        @Nullable Object[] values = input.change().values();
         return values == null ? null : Key.ofColumns(input.feed().key(), values);
     }
 
@@ -107,10 +87,8 @@ final class TableChanges {
             keys.add(key);
             want(change.feed(), key, toFetch);
             if (change.change() instanceof TableChange.Move move) {
-                want(
-                        change.feed(),
-                        Key.ofColumns(change.feed().key(), move.from().values()),
-                        toFetch);
+                Table table = change.feed();
+                want(table, Key.ofColumns(table.key(), move.from().values()), toFetch);
             }
         }
         toFetch.forEach((rows, wanted) -> rows.fetch(transaction, wanted));
@@ -130,8 +108,9 @@ final class TableChanges {
         Table table = input.feed();
         TableState state = tables.rowsOf(table).state();
         TableChange change = input.change();
+        Header header = transaction.header();
         boolean wasReady = state.ready;
-        ChangePosition placed = new ChangeSequencer(header, input, now).place();
+        ChangePosition placed = new ChangeSequencer(header, input, transaction.nowMicros()).place();
         boolean isOwn = tables.partitioner().owns(key);
         if (change instanceof TableChange.LoadBegins || change instanceof TableChange.LoadEnds) {
             header.count(CounterNames.LOAD_SIGNALS + table.name(), isOwn ? 1 : 0);
@@ -140,7 +119,7 @@ final class TableChanges {
         Verdict verdict = key == null ? (placed.isNew() ? Verdict.APPLIED : Verdict.KNOWN) : store(input, key, placed);
         FeedState feed = header.feed(table);
         if (isOwn && verdict == Verdict.APPLIED && change instanceof TableChange.Upsert upsert) {
-            ComputedColumns.countFailures(table, upsert.values(), transaction.failures());
+            countFailures(table, upsert.values(), transaction.failures());
         }
         if (isOwn) {
             boolean isLate = wasReady
@@ -155,6 +134,7 @@ final class TableChanges {
 
     private Verdict store(Input.Change input, Key key, ChangePosition placed) {
         Table table = input.feed();
+        long now = transaction.nowMicros();
         TableRows rows = tables.rowsOf(table);
         TableChange change = input.change();
         if (change instanceof TableChange.Move move) {
@@ -180,19 +160,17 @@ final class TableChanges {
                     history -> history.deleteNewest(placed.provenance(), placed.timeMicros(), now, rows.state().order));
             return Verdict.APPLIED;
         }
-        VersionHistory.Outcome outcome =
-                add(rows, key, Version.delete(placed.timeMicros(), placed.provenance(), now), false);
-        return outcome == VersionHistory.Outcome.ADDED ? Verdict.APPLIED : Verdict.KNOWN;
+        Outcome outcome = add(rows, key, Version.delete(placed.timeMicros(), placed.provenance(), now), false);
+        return outcome == Outcome.ADDED ? Verdict.APPLIED : Verdict.KNOWN;
     }
 
     private Verdict upsert(Input.Change input, Key key, Version version, boolean needsFreeKey) {
         TableRows rows = tables.rowsOf(input.feed());
-        TableStops stops = new TableStops(header, input.feed());
+        TableStops stops = new TableStops(transaction.header(), input.feed());
         String refusal =
                 mayStop && mayReviveRow(input, rows, key, version) ? stops.mayBeOvertaken(input.origin()) : null;
-        VersionHistory.Outcome outcome =
-                refusal == null ? add(rows, key, version, needsFreeKey) : VersionHistory.Outcome.KNOWN;
-        if (outcome == VersionHistory.Outcome.KEY_TAKEN) {
+        Outcome outcome = refusal == null ? add(rows, key, version, needsFreeKey) : Outcome.KNOWN;
+        if (outcome == Outcome.KEY_TAKEN) {
             refusal = mayStop ? stops.keyIsTaken(input.origin()) : null;
             if (refusal == null) {
                 rows.edit(key, history -> history.replace(version, rows.state().order));
@@ -203,9 +181,7 @@ final class TableChanges {
                     SideRows.rejected(input.feed().name(), input.origin().id(), refusal, textOf(input));
             transaction.emit(Output.report(Output.Kind.REJECTED, reportId(input), report, null));
         }
-        return refusal != null
-                ? Verdict.REJECTED
-                : outcome == VersionHistory.Outcome.KNOWN ? Verdict.KNOWN : Verdict.APPLIED;
+        return refusal != null ? Verdict.REJECTED : outcome == Outcome.KNOWN ? Verdict.KNOWN : Verdict.APPLIED;
     }
 
     /**
@@ -225,16 +201,16 @@ final class TableChanges {
                 && rows.history(key).isEmpty();
     }
 
-    private static VersionHistory.Outcome add(TableRows rows, Key key, Version version, boolean needsFreeKey) {
+    private static Outcome add(TableRows rows, Key key, Version version, boolean needsFreeKey) {
         TableState state = rows.state();
-        VersionHistory.Outcome[] outcome = new VersionHistory.Outcome[1];
+        Outcome[] outcome = new Outcome[1];
         rows.edit(key, history -> {
             Version newest = state.isLoading && state.loadReplacesPast ? history.newest() : null;
             if (newest != null && newest.provenance().epoch() < state.order.loadEpoch) {
                 history.clear();
             }
             outcome[0] = history.add(version, needsFreeKey, state.order);
-            return outcome[0] == VersionHistory.Outcome.ADDED;
+            return outcome[0] == Outcome.ADDED;
         });
         return outcome[0];
     }
@@ -252,6 +228,7 @@ final class TableChanges {
     }
 
     private void progress(FeedState feed, Origin origin, OptionalLong time) {
+        long now = transaction.nowMicros();
         feed.progress.delivered(now);
         // The lower bound of time stands for -infinity.
         if (time.isPresent()
@@ -261,6 +238,19 @@ final class TableChanges {
             if (origin instanceof Origin.Offset offset) {
                 FeedState.SplitState split = feed.split(offset.split().name());
                 split.greatest = Math.max(split.greatest, time.getAsLong());
+            }
+        }
+    }
+
+    /**
+     * Counts the failures of a row's {@code expr} columns in the commit that accepts it, so a redelivery adds none. A
+     * failure gives NULL, so only the NULL columns are evaluated again.
+     */
+    static void countFailures(Feed feed, @Nullable Object[] values, Failures failures) {
+        List<Column> columns = feed.schema().columns();
+        for (int i = 0; i < values.length; i++) {
+            if (values[i] == null && columns.get(i).reads() instanceof Column.Computed computed) {
+                computed.expr().evaluate(TableChange.Unavailable.asNull(values), failures);
             }
         }
     }

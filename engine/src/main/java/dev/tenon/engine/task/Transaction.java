@@ -3,25 +3,21 @@ package dev.tenon.engine.task;
 import dev.tenon.engine.Output;
 import dev.tenon.state.Store;
 import dev.tenon.state.header.Header;
+import dev.tenon.state.header.HeaderCodec;
 import dev.tenon.state.keyed.StateTransaction;
 import dev.tenon.state.keyed.Tuning;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The changes to the state, and the output that is committed together with them. */
 public final class Transaction extends StateTransaction {
     private final List<Output> outputs = new ArrayList<>();
-    private boolean leavesRowsOut;
+    private boolean dropsRows;
 
-    public Transaction(
-            Store store,
-            long loadedVersion,
-            long stateVersion,
-            Header header,
-            long nowMicros,
-            int maxRows,
-            Tuning tuning) {
-        super(store, loadedVersion, stateVersion, header, nowMicros, maxRows, tuning);
+    public Transaction(Store store, long loadedVersion, Header header, long nowMicros, int maxRows, Tuning tuning) {
+        super(store, loadedVersion, TransactionRunner.newVersion(), header, nowMicros, maxRows, tuning);
     }
 
     @Override
@@ -35,13 +31,27 @@ public final class Transaction extends StateTransaction {
     }
 
     /** Whether any of its outputs reports a late or rejected row. */
-    public boolean leavesRowsOut() {
-        return leavesRowsOut;
+    public boolean dropsRows() {
+        return dropsRows;
     }
 
     public void emit(Output output) {
         hold(output.data().size() + 64L);
         outputs.add(output);
-        leavesRowsOut |= output.kind() == Output.Kind.LATE || output.kind() == Output.Kind.REJECTED;
+        dropsRows |= output.kind() == Output.Kind.LATE || output.kind() == Output.Kind.REJECTED;
+    }
+
+    /** Whether there is anything to commit, given the header as it was loaded. */
+    public boolean hasChanges(byte @Nullable [] loadedHeader) {
+        return !writes().isEmpty() || !Arrays.equals(HeaderCodec.encode(header()), loadedHeader);
+    }
+
+    /** Returns the commit of the changes, which adds these batches to the outbox and claims them for so long. */
+    public Store.Commit toCommit(long replica, List<Outbox.Batch> batches, long claimMicros) {
+        byte[] encoded = HeaderCodec.encode(header());
+        List<Store.OutputBatch> output =
+                batches.stream().map(Outbox.Batch::outputBatch).toList();
+        return new Store.Commit(
+                replica, loadedVersion(), stateVersion(), encoded, writes(), output, claimMicros, goesOnWhenFull());
     }
 }

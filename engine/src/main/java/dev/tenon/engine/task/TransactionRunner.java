@@ -6,6 +6,7 @@ import dev.tenon.core.spec.Table;
 import dev.tenon.engine.measure.CostMeter;
 import dev.tenon.engine.measure.RecentDroppedRows;
 import dev.tenon.engine.measure.Trend;
+import dev.tenon.engine.pipeline.EngineContext;
 import dev.tenon.state.Clock;
 import dev.tenon.state.Refusal;
 import dev.tenon.state.Store;
@@ -19,12 +20,11 @@ import dev.tenon.state.keyed.CachedRows;
 import dev.tenon.state.keyed.TransactionAbort;
 import dev.tenon.state.keyed.Tuning;
 import java.time.Instant;
-import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -57,8 +57,19 @@ public final class TransactionRunner {
 
     private static final AtomicLong VERSIONS = new AtomicLong();
 
-    /** A committed transaction's value, and the batches that it put into the outbox, which this replica has claimed. */
-    public record Committed<T>(T value, List<Outbox.Batch> batches, long lastBatch, Store.OutboxSize outbox) {}
+    /**
+     * A committed transaction, with the header that it left.
+     *
+     * @param batches those that it put into the outbox, which this replica has claimed
+     * @param exchangeBatches those that it sent to other shards
+     */
+    public record Committed<T>(
+            T value,
+            Header header,
+            List<Outbox.Batch> batches,
+            List<ExchangeBatch> exchangeBatches,
+            boolean evenWhenFull,
+            Store.OutboxSize outbox) {}
 
     /** A read-only view of the header and the outbox's size. */
     public record View(
@@ -71,7 +82,6 @@ public final class TransactionRunner {
     private final Clock clock;
     private final Watermarks watermarks;
     private final Partitioner partitioner;
-    private final StateDescriptor wanted;
     private final long replica = newVersion();
     private final ReentrantLock lock = new ReentrantLock(true);
     private final Tuning tuning;
@@ -100,24 +110,16 @@ public final class TransactionRunner {
     private volatile long upSince;
     private volatile Store.OutboxSize outbox = Store.OutboxSize.EMPTY;
 
-    public TransactionRunner(
-            Pipeline pipeline,
-            Store store,
-            Clock clock,
-            Watermarks watermarks,
-            Partitioner partitioner,
-            Tuning tuning,
-            CostMeter meter) {
-        this.meter = meter;
-        this.partitioner = partitioner;
-        this.pipeline = pipeline;
+    public TransactionRunner(EngineContext context, Store store, int shard) {
+        this.pipeline = context.pipeline();
         this.store = store;
-        this.clock = clock;
-        this.watermarks = watermarks;
-        this.tuning = tuning;
-        this.budget = new CacheBudget(tuning.maxCopyBytes());
+        this.clock = context.clock();
+        this.watermarks = context.watermarks();
+        this.partitioner = new Partitioner(pipeline, shard);
+        this.tuning = context.tuning();
+        this.meter = context.meter();
+        this.budget = new CacheBudget(tuning.maxCacheBytes());
         this.maxRows = tuning.maxRows();
-        this.wanted = StateDescriptor.of(pipeline);
         this.upSince = clock.nowMicros();
     }
 
@@ -145,7 +147,7 @@ public final class TransactionRunner {
         return clock.nowMicros() >= sharedUntil;
     }
 
-    public void heard(Store.OutboxSize size) {
+    public void updateOutbox(Store.OutboxSize size) {
         outbox = size;
     }
 
@@ -179,6 +181,12 @@ public final class TransactionRunner {
         return transact(mustBeCurrent, /* triesWithoutLock= */ false, body);
     }
 
+    /** Commits a change to the current header, even if the store is full, and returns the change's value. */
+    public <T> T amend(Function<Transaction, T> change) {
+        return transact(true, (transaction, task) -> change.apply(transaction.evenWhenFull()))
+                .value();
+    }
+
     /**
      * Runs a transaction on state that was read a moment ago. It takes the commit lock only after a conflict with
      * another replica.
@@ -209,8 +217,7 @@ public final class TransactionRunner {
                     } else if (abort.reason() == TransactionAbort.Reason.TOO_LARGE) {
                         maxRows = Math.max(1, maxRows / 4);
                     } else {
-                        lost = "part of its state has vanished from the store: " + abort.getMessage() + "; "
-                                + START_AFRESH;
+                        lost = whyLost(abort);
                     }
                 }
             }
@@ -302,7 +309,7 @@ public final class TransactionRunner {
 
     private <T> Committed<T> attempt(BiFunction<Transaction, ShardTask, T> body) {
         Header header = stored == null ? new Header() : HeaderCodec.decode(stored);
-        Transaction transaction = new Transaction(store, stateVersion, newVersion(), header, now(), maxRows, tuning);
+        Transaction transaction = new Transaction(store, stateVersion, header, now(), maxRows, tuning);
         if (stored == null) {
             header.incarnation = newVersion();
             header.shards = pipeline.shards();
@@ -315,13 +322,14 @@ public final class TransactionRunner {
             commit(transaction, List.of());
         }
         if (header.stopped != null && !header.isPaused()) {
-            throw new Refusal(Refusal.Reason.STOPPED, pipeline.name() + " has stopped: " + header.stopped);
+            throw Refusal.stopped(pipeline.name() + " has stopped: " + header.stopped);
         }
         ShardTask current = taskFor(transaction);
         boolean done = false;
         try {
             current.begin(transaction);
             T value = body.apply(transaction, current);
+            List<ExchangeBatch> sent = current.exchangeQueues().dispatch(transaction);
             current.copies().forEach(copy -> copy.flush(transaction));
             header.count(
                     CounterNames.EXPRESSION_FAILURES, transaction.failures().count());
@@ -333,7 +341,7 @@ public final class TransactionRunner {
             done = true;
             hasCommitted = true;
             maxRows = transaction.wasLight() ? Math.min(tuning.maxRows(), maxRows * 2) : maxRows;
-            return new Committed<>(value, batches, header.lastBatch, size);
+            return new Committed<>(value, header, batches, sent, transaction.goesOnWhenFull(), size);
         } finally {
             if (!done) {
                 current.copies().forEach(CachedRows::discard);
@@ -344,29 +352,21 @@ public final class TransactionRunner {
 
     private Store.OutboxSize commit(Transaction transaction, List<Outbox.Batch> batches) {
         Header header = transaction.header();
-        if (transaction.writes().isEmpty() && Arrays.equals(HeaderCodec.encode(header), stored)) {
+        if (!transaction.hasChanges(stored)) {
             return outboxAtVersion;
         }
         header.version++;
         Trend.keep(transaction, stored);
         CostMeter.Unstored cost = meter.moveTo(header);
-        byte[] bytes = HeaderCodec.encode(header);
-        Store.OutboxSize size = store.commit(new Store.Commit(
-                replica,
-                stateVersion,
-                transaction.stateVersion(),
-                bytes,
-                transaction.writes(),
-                batches.stream().map(Outbox.Batch::outputBatch).toList(),
-                Outbox.CLAIM_MICROS,
-                transaction.goesOnWhenFull()));
+        Store.Commit commit = transaction.toCommit(replica, batches, Outbox.CLAIM_MICROS);
+        Store.OutboxSize size = store.commit(commit);
         if (size == null) {
             meter.takeBack(cost);
             throw new TransactionAbort(TransactionAbort.Reason.CONFLICT, "");
         }
         hasLock = false;
         stateVersion = transaction.stateVersion();
-        stored = bytes;
+        stored = commit.header();
         outbox = size;
         outboxAtVersion = size;
         return size;
@@ -378,7 +378,7 @@ public final class TransactionRunner {
         if (task != null && header.descriptor == taskDescriptor && header.shards == pipeline.shards()) {
             return task;
         }
-        StateDescriptor descriptor = stored == null ? wanted : fitted(transaction);
+        StateDescriptor descriptor = stored == null ? StateDescriptor.of(pipeline) : fitted(transaction);
         if (descriptor.digest() != header.descriptor) {
             header.descriptor = descriptor.digest();
             transaction.write(new Store.Put(
@@ -391,30 +391,21 @@ public final class TransactionRunner {
 
     private StateDescriptor fitted(Transaction transaction) {
         Header header = transaction.header();
-        List<StateDescriptor> found = new ArrayList<>();
-        transaction.request(new Store.Read(StateDescriptor.MAP, List.of(StateDescriptor.field())), values -> {
-            byte[] bytes = values.get(0);
-            if (bytes == null) {
-                throw new TransactionAbort(TransactionAbort.Reason.STATE_LOST, "its definition");
-            }
-            found.add(DescriptorCodec.decode(bytes));
-        });
-        transaction.fetch();
-        StateDescriptor.Fit fit = found.get(0).fit(pipeline, header.shards, header::hasNoRowsIn);
+        List<byte @Nullable []> values = transaction.read(StateDescriptor.MAP, List.of(StateDescriptor.field()));
+        StateDescriptor found = DescriptorCodec.decode(TransactionAbort.unlessLost(values.get(0), "its definition"));
+        StateDescriptor.Fit fit = found.fit(pipeline, header.shards, header::hasNoRowsIn);
         if (!fit.misfits().isEmpty()) {
-            throw new Refusal(
-                    Refusal.Reason.STOPPED,
+            throw Refusal.stopped(
                     "%s does not fit its stored state: %s\n  undo the change, or give the pipeline another name\n  or, %s"
                             .formatted(pipeline.name(), String.join("; ", fit.misfits()), START_AFRESH));
         }
         // In a rolling update, old and new replicas would otherwise keep rewriting the descriptor and losing their
         // cached rows.
-        boolean isOlder =
-                hasCommitted && fit.descriptor().layouts().equals(found.get(0).layouts());
+        boolean isOlder = hasCommitted && fit.descriptor().layouts().equals(found.layouts());
         if (isOlder) {
-            return found.get(0);
+            return found;
         }
-        for (Table table : ColumnOrigins.outdatedTables(found.get(0), pipeline)) {
+        for (Table table : ColumnOrigins.outdatedTables(found, pipeline)) {
             header.table(table).wantSnapshot("the pipeline now reads its columns in another way");
         }
         return fit.descriptor();
@@ -428,6 +419,11 @@ public final class TransactionRunner {
     private Refusal busy() {
         return new Refusal(
                 Refusal.Reason.BUSY, "other replicas keep the state of " + pipeline.name() + " busy; try again");
+    }
+
+    /** Explains an abort for lost state, with the fix. */
+    public static String whyLost(TransactionAbort abort) {
+        return "part of its state has vanished from the store: " + abort.getMessage() + "; " + START_AFRESH;
     }
 
     public static long newVersion() {

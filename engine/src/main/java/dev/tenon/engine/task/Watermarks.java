@@ -22,11 +22,13 @@ import dev.tenon.state.header.DowntimeCredit;
 import dev.tenon.state.header.FeedState;
 import dev.tenon.state.header.Header;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
@@ -40,6 +42,8 @@ public final class Watermarks {
         STANDS,
         RUNS
     }
+
+    private record Span(long from, long to) {}
 
     private final Pipeline pipeline;
     private final EngineSettings settings;
@@ -101,7 +105,7 @@ public final class Watermarks {
      * @param admits whether a feed's events are being taken; time in which they are refused is not running time
      * @param shards the headers that have the refused events; see {@link AwaitedRetries}
      */
-    void advance(
+    public void advance(
             Transaction transaction,
             Map<String, BacklogReading> readings,
             long upSince,
@@ -116,10 +120,11 @@ public final class Watermarks {
         boolean onSchedule = period > 0 && header.tickedAt >= now - period - period / 2;
         long since = onSchedule ? header.tickedAt : Math.max(header.tickedAt, upSince);
         for (Feed feed : feeds) {
-            FeedProgress progress = header.feed(feed).progress;
+            FeedState state = header.feed(feed);
+            FeedProgress progress = state.progress;
             BacklogReading reading = awaitsSnapshot(header, feed)
                     ? BacklogReading.UNKNOWN
-                    : readings.getOrDefault(feed.name(), BacklogReading.of(header.feed(feed)));
+                    : readings.getOrDefault(feed.name(), BacklogReading.of(state));
             if (readings.containsKey(feed.name())) {
                 Stalls.looked(transaction, feed, reading.partitions() != null, reading.behind());
             }
@@ -128,12 +133,11 @@ public final class Watermarks {
                 progress.deliveredAt = now;
                 progress.quietMicros = 0;
             }
-            long readUpTo = Math.min(
-                    reading.applyTo(header.feed(feed), now), header.feed(feed).readUpTo());
+            long readUpTo = Math.min(reading.applyTo(state, now), state.readUpTo());
             accepted.put(feed.name(), readUpTo);
             if (barriers == null) {
                 long ceiling = Math.min(heldAt, byTheClock(feed, now));
-                boolean runs = admits.test(feed) && !hasNoTaker(header, feed, now);
+                boolean runs = admits.test(feed) && !hasNoReceiver(header, feed, now);
                 long asleepUntil = Math.min(since, DowntimeCredit.missedNothingUpTo(header));
                 if (runs && asleepUntil != Times.BEGINNING) {
                     progress.wasQuietFor(
@@ -171,7 +175,7 @@ public final class Watermarks {
      * Returns whether no replica is known to be taking a feed's posted events. A process that only reads counts time
      * for such a feed only while the coordinator's lease is held.
      */
-    private boolean hasNoTaker(Header header, Feed feed, long now) {
+    private boolean hasNoReceiver(Header header, Feed feed, long now) {
         return onlyReads
                 && feed.from() instanceof From.CloudEvents
                 && header.number(CounterNames.leaseEnd(Lease.COORDINATOR)) < now;
@@ -189,7 +193,7 @@ public final class Watermarks {
         if (barrier == null) {
             return;
         }
-        for (IdleSpans.Span span : IdleSpans.upTo(barrier.atMicros(), header, barriers, feeds)) {
+        for (Span span : spansUpTo(barrier.atMicros(), header, barriers)) {
             for (Feed feed : feeds) {
                 long ceiling = Math.min(heldAt(feed, shards), byTheClock(feed, barrier.atMicros()));
                 long since = feed.from() instanceof From.CloudEvents
@@ -339,5 +343,29 @@ public final class Watermarks {
 
     private static boolean isReady(Header header, Feed feed) {
         return !(feed instanceof Table table) || header.table(table).ready;
+    }
+
+    /**
+     * Returns the spans from {@link Header#tickedAt} to a barrier, leaving out the Broker's outage. A span ends just
+     * before each feed becomes idle, because regular ticks would have lifted the already idle feeds to its watermark by
+     * then. The first span is empty, so that there is always one.
+     */
+    private List<Span> spansUpTo(long barrierAt, Header header, BarrierState state) {
+        long from = Math.min(header.tickedAt, barrierAt);
+        TreeSet<Long> cuts = new TreeSet<>(List.of(barrierAt, state.outageFrom, state.outageTo));
+        for (Feed feed : feeds) {
+            FeedProgress progress = header.feed(feed).progress;
+            if (feed.idle() != null) {
+                cuts.add(Math.max(from, progress.deliveredAt) + Times.micros(feed.idle()) - progress.quietMicros - 1);
+            }
+        }
+        List<Span> spans = new ArrayList<>(List.of(new Span(from, from)));
+        for (long cut : cuts.subSet(from, false, barrierAt, true)) {
+            if (from < state.outageFrom || cut > state.outageTo) {
+                spans.add(new Span(from, cut));
+            }
+            from = cut;
+        }
+        return spans;
     }
 }

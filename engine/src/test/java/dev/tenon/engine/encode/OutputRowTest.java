@@ -42,6 +42,14 @@ class OutputRowTest {
     }
 
     @Test
+    void aStringsSizeIsThatOfItsEscapes() {
+        for (String text : List.of("a\"\n\u0001é€", "😀", "\ud800", "\udc00\ud800z", "\ud800😀\udc00")) {
+            int written = json(Type.STRING, text).getBytes(UTF_8).length - "\"\"".length();
+            assertThat(JsonBuffer.escapedBytes(text)).isEqualTo(written);
+        }
+    }
+
+    @Test
     void reportsALateRow() {
         assertThat(SideRows.late("orders", "f:2", "{}".getBytes(UTF_8), 0).json())
                 .asString(UTF_8)

@@ -3,31 +3,17 @@ package dev.tenon.engine.run;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.tenon.core.spec.Feed;
-import dev.tenon.core.spec.From;
-import dev.tenon.core.spec.Pipeline;
-import dev.tenon.engine.Backlog;
-import dev.tenon.engine.Engine;
-import dev.tenon.engine.Input;
-import dev.tenon.engine.Lease;
 import dev.tenon.engine.Status;
-import dev.tenon.engine.WakeSchedule;
-import dev.tenon.engine.measure.Report;
-import dev.tenon.engine.measure.Trend;
 import dev.tenon.state.Clock;
 import dev.tenon.state.Refusal;
-import dev.tenon.state.Store;
-import dev.tenon.state.header.Alarms;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 
-class RetryPolicyTest implements Clock, Engine, RetryPolicy.Listener {
-    private final RetryPolicy retries = new RetryPolicy(this, this, Duration.ofSeconds(10), this);
+class RetryPolicyTest implements Clock, RetryPolicy.Listener {
+    private final RetryPolicy retries = new RetryPolicy(this::status, this, Duration.ofSeconds(10), this);
     private long nowMicros;
     private long results;
     private int stalls;
@@ -82,38 +68,7 @@ class RetryPolicyTest implements Clock, Engine, RetryPolicy.Listener {
         stalls++;
     }
 
-    @Override
-    public void watch(Feed feed, Backlog backlog) {
-        throw new UnsupportedOperationException();
-    }
-
-    @Override
-    public Report report() {
-        throw new UnsupportedOperationException();
-    }
-
-    @Override
-    public <T> T read(Function<Store, T> reader) {
-        throw new UnsupportedOperationException();
-    }
-
-    @Override
-    public List<Trend.Point> trend() {
-        throw new UnsupportedOperationException();
-    }
-
-    @Override
-    public WakeSchedule wakeSchedule(Duration pingPeriod) {
-        throw new UnsupportedOperationException();
-    }
-
-    @Override
-    public <T> T changeAlarms(Function<Alarms, T> change) {
-        throw new UnsupportedOperationException();
-    }
-
-    @Override
-    public Status status() {
+    private Status status() {
         return new Status(
                 "p",
                 OptionalLong.empty(),
@@ -138,30 +93,4 @@ class RetryPolicyTest implements Clock, Engine, RetryPolicy.Listener {
                 List.of(),
                 null);
     }
-
-    @Override
-    public Pipeline pipeline() {
-        throw new UnsupportedOperationException();
-    }
-
-    @Override
-    public void open(Function<Feed, From> origins) {}
-
-    @Override
-    public Lease lease(String name) {
-        throw new UnsupportedOperationException();
-    }
-
-    @Override
-    public CompletableFuture<Void> ingest(List<Input> inputs) {
-        throw new UnsupportedOperationException();
-    }
-
-    @Override
-    public CompletableFuture<Void> submit(List<Input> inputs) {
-        throw new UnsupportedOperationException();
-    }
-
-    @Override
-    public void tick(Duration timeLimit) {}
 }

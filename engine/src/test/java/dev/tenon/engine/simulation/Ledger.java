@@ -146,9 +146,9 @@ final class Ledger {
         assertThat(maps).noneMatch(map -> map.startsWith("rows:"));
         assertThat(verdicts).hasSize((int) streamRows().count());
         headers.values()
-                .forEach(each -> assertThat(each.routes.values())
+                .forEach(each -> assertThat(each.channels.values())
                         .as("parcels left")
-                        .allMatch(route -> route.cleared == route.sent));
+                        .allMatch(channel -> channel.cleared == channel.sent));
         status.sources().forEach((name, source) -> {
             assertThat(source.accepted())
                     .as("accepted by " + name)

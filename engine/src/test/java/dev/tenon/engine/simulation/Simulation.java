@@ -11,8 +11,8 @@ import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Sink;
-import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.timeline.FakeFrom;
+import dev.tenon.engine.timeline.Settings;
 import dev.tenon.state.Backend;
 import dev.tenon.state.ForwardingStore;
 import dev.tenon.state.ManualClock;
@@ -77,7 +77,7 @@ final class Simulation {
                 : new Faults(dice.oneOf(0, 3, 10), dice.oneOf(0, 1, 3), dice.oneOf(0, 1, 3), dice.oneOf(0, 10, 40));
         faults = drawn;
         tickPercent = dice.oneOf(5, 25, 50);
-        settings = new EngineSettings(
+        settings = Settings.of(
                 Duration.ofSeconds(dice.oneOf(0, 0, 0, 2)),
                 Duration.ZERO,
                 dice.percent(10) ? (scenario.pipeline.tables().isEmpty() ? 400 : 8000) : Long.MAX_VALUE,
@@ -225,8 +225,7 @@ final class Simulation {
                     return reply;
                 }
             };
-            engine = new StoreEngine(
-                    scenario.pipeline, faulty, this::send, clock, settings, Runnable::run, drawTuning());
+            engine = new Engine(scenario.pipeline, faulty, this::send, clock, settings, Runnable::run, drawTuning());
             if (scenario.fromLog) {
                 scenario.pipeline.sources().forEach(source -> engine.watch(source, broker.backlog(source)));
             }

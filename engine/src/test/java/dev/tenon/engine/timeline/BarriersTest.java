@@ -11,7 +11,6 @@ import static dev.tenon.engine.timeline.Queries.idleAfter;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tenon.engine.BrokerMark;
-import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Problem;
 import dev.tenon.engine.Redelivery;
 import dev.tenon.state.Backend;
@@ -39,7 +38,7 @@ class BarriersTest {
     private Timeline timeline(String file, long maxStateBytes) {
         String posted = file.replaceAll("(?m)^  ([abt]): \\{", "  $1: {from: {cloudevents: {type: $1}}, ");
         return Timeline.on(Backend.MEMORY, "shards: " + shards + "\n" + posted)
-                .with(new EngineSettings(WINDOW, Duration.ZERO, maxStateBytes, Long.MAX_VALUE));
+                .with(Settings.of(WINDOW, Duration.ZERO, maxStateBytes, Long.MAX_VALUE));
     }
 
     private Topic topic(String file) {

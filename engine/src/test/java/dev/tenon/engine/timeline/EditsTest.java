@@ -12,7 +12,6 @@ import dev.tenon.engine.Engine;
 import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
-import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.change.Journal;
 import dev.tenon.engine.pipeline.StateAccess;
 import dev.tenon.engine.pipeline.StateHistory;
@@ -85,7 +84,7 @@ class EditsTest extends OnBothStores {
         restart.begin(
                 new StateHistory(pipeline, timeline.store),
                 Set.of(),
-                store -> new StoreEngine(pipeline, store, null, timeline.clock, EngineSettings.DEFAULT, Runnable::run));
+                store -> new Engine(pipeline, store, null, timeline.clock, EngineSettings.DEFAULT, Runnable::run));
         restart.finish(List.of());
         timeline.taken.clear();
         return timeline.crashAndRestart()

@@ -28,7 +28,7 @@ class LimitsTest extends OnBothStores {
     @Test
     void fullStateAdmitsOnlyTheSourceThatTheWatermarkWaitsForAndRecovers() {
         timeline(file(LEFT_JOIN))
-                .with(new EngineSettings(Duration.ZERO, Duration.ZERO, 500, Long.MAX_VALUE))
+                .with(Settings.of(Duration.ZERO, Duration.ZERO, 500, Long.MAX_VALUE))
                 .send(Stream.concat(
                         IntStream.range(0, 100).mapToObj(i -> row("b" + i, 0)),
                         Stream.of(row("b-on", 20).key(2L))))
@@ -90,7 +90,7 @@ class LimitsTest extends OnBothStores {
     @Test
     void fullStateAdmitsTableChanges() {
         timeline(file(LOOKUP))
-                .with(new EngineSettings(Duration.ZERO, Duration.ZERO, 100, Long.MAX_VALUE))
+                .with(Settings.of(Duration.ZERO, Duration.ZERO, 100, Long.MAX_VALUE))
                 .send(row("a" + "1".repeat(100), 0))
                 .expectRefusal(it -> it.send(row("a2", 0)), Refusal.Reason.STATE_FULL, "over its limit")
                 .send(snapshot(1, "ann", 0), ready())
@@ -103,7 +103,7 @@ class LimitsTest extends OnBothStores {
     @Test
     void aSourceThatIsRefusedForRoomIsNotIdle() {
         timeline(idleAfter("5s", file(LEFT_JOIN)))
-                .with(new EngineSettings(Duration.ZERO, Duration.ZERO, 1, Long.MAX_VALUE))
+                .with(Settings.of(Duration.ZERO, Duration.ZERO, 1, Long.MAX_VALUE))
                 .send(row("a1", 0), row("b1", 2))
                 .expect("a1 b1")
                 .after(60)
@@ -114,7 +114,7 @@ class LimitsTest extends OnBothStores {
     @Test
     void aSinkThatIsDownFillsTheOutboxAndGetsEverythingAfterwards() {
         Timeline timeline =
-                timeline(file(LEFT_JOIN)).with(new EngineSettings(Duration.ZERO, Duration.ZERO, Long.MAX_VALUE, 60));
+                timeline(file(LEFT_JOIN)).with(Settings.of(Duration.ZERO, Duration.ZERO, Long.MAX_VALUE, 60));
         timeline.sink = outputs -> {
             throw new IllegalStateException("connection refused");
         };

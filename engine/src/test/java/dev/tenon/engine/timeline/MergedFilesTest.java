@@ -28,7 +28,7 @@ class MergedFilesTest extends UnshardedAndSharded {
         List<BoundedReader> files = List.of(
                 reader(pipeline, "a", 10_000, line -> row("a" + line, 5)),
                 reader(pipeline, "b", 20_000, line -> row("b" + line, 0).key(2L)));
-        RetryPolicy retries = new RetryPolicy(timeline.engine, timeline.clock, Duration.ZERO, new Impatient());
+        RetryPolicy retries = new RetryPolicy(timeline.engine::status, timeline.clock, Duration.ZERO, new Impatient());
         try (AlignedInputs merge = new AlignedInputs(pipeline, files, timeline.clock)) {
             new RunDriver(timeline.engine, timeline.clock, retries, () -> timeline.after(60)).read(merge);
         }

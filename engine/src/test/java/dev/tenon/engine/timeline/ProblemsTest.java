@@ -10,7 +10,6 @@ import dev.tenon.core.spec.Feed;
 import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Problem;
 import dev.tenon.engine.Sink;
-import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.measure.Stalls;
 import dev.tenon.state.Backend;
 import java.time.Duration;
@@ -60,7 +59,7 @@ class ProblemsTest {
     @Test
     void ticksAreMissedOnlyOnceRowsHaveWaitedForTwoPeriodsAndHalfAMinute() {
         Timeline timeline = timeline(file(LEFT_JOIN));
-        ((StoreEngine) timeline.engine).ticksEvery(Duration.ofSeconds(5));
+        timeline.engine.ticksEvery(Duration.ofSeconds(5));
         assertThat(problems(timeline.send(row("a1", 0)).tick().after(3600)))
                 .as("a tick would find nothing to do")
                 .isEmpty();

@@ -47,8 +47,7 @@ class QuietTest extends OnBothStores {
 
     @Test
     void oneThatCountsTimeNeverRests() {
-        EngineSettings withWindow =
-                new EngineSettings(Duration.ofSeconds(5), Duration.ZERO, Long.MAX_VALUE, Long.MAX_VALUE);
+        EngineSettings withWindow = Settings.of(Duration.ofSeconds(5), Duration.ZERO, Long.MAX_VALUE, Long.MAX_VALUE);
         assertThat(List.of(
                         timeline(idleAfter("1h", file(LEFT_JOIN))),
                         timeline(file("SELECT a.id AS x, b.id AS y FROM a JOIN b ON b.k = a.k", "retention: 1h")),
@@ -153,7 +152,7 @@ class QuietTest extends OnBothStores {
 
     private Timeline behindBy(long records, long maxStateBytes) {
         Timeline timeline = timeline(file(LEFT_JOIN, "shards: 3"))
-                .with(new EngineSettings(Duration.ZERO, Duration.ZERO, maxStateBytes, Long.MAX_VALUE));
+                .with(Settings.of(Duration.ZERO, Duration.ZERO, maxStateBytes, Long.MAX_VALUE));
         timeline.engine.watch(timeline.engine.pipeline().sources().get(0), new Partition(records));
         return timeline.send(row("a0", 0).inPartition("p", 0), row("b0", 100)).tick();
     }

@@ -12,7 +12,6 @@ import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Sink;
-import dev.tenon.engine.StoreEngine;
 import dev.tenon.sql.PipelineFile;
 import dev.tenon.state.Backend;
 import dev.tenon.state.Clock;
@@ -150,7 +149,7 @@ class RedisTest {
             return CompletableFuture.completedFuture(Sink.Delivery.ACCEPTED);
         };
         ExecutorService threads = Executors.newCachedThreadPool();
-        List<Engine> replicas = Stream.<Engine>generate(() -> new StoreEngine(
+        List<Engine> replicas = Stream.<Engine>generate(() -> new Engine(
                         pipeline,
                         Backend.REDIS.stores(Clock.SYSTEM).of(name),
                         sink,

@@ -6,7 +6,6 @@ import static dev.tenon.engine.timeline.Event.update;
 import static dev.tenon.engine.timeline.Queries.LOOKUP;
 import static dev.tenon.engine.timeline.Queries.file;
 
-import dev.tenon.engine.EngineSettings;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 
@@ -42,7 +41,7 @@ class RepeatsTest extends UnshardedAndSharded {
     @Test
     void aRepeatIsKnownForTheRedeliveryWindow() {
         timeline(file(LOOKUP))
-                .with(new EngineSettings(Duration.ofHours(1), Duration.ZERO, Long.MAX_VALUE, Long.MAX_VALUE))
+                .with(Settings.of(Duration.ofHours(1), Duration.ZERO, Long.MAX_VALUE, Long.MAX_VALUE))
                 .send(update(1, "t1", 0), ready(), row("a1", 0))
                 .after(3500)
                 .tick()

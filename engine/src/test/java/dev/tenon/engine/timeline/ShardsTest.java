@@ -9,7 +9,6 @@ import static dev.tenon.engine.timeline.Queries.file;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tenon.core.table.TableChange;
-import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.pipeline.StateEraser;
 import dev.tenon.engine.task.KafkaHash;
@@ -102,7 +101,7 @@ class ShardsTest extends OnBothStores {
     @Test
     void aHotKeysShardIsNotFilledByWayOfTheOthers() {
         Timeline timeline = timeline(file(LEFT_JOIN, FOUR))
-                .with(new EngineSettings(Duration.ZERO, Duration.ZERO, 500, Long.MAX_VALUE))
+                .with(Settings.of(Duration.ZERO, Duration.ZERO, 500, Long.MAX_VALUE))
                 .send(IntStream.range(0, 100).mapToObj(i -> row("a" + i, 0)));
         for (int i = 100; i < 120; i++) {
             Event order = row("a" + i, 0);

@@ -11,11 +11,9 @@ import static dev.tenon.engine.timeline.Queries.idleAfter;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tenon.core.time.Times;
-import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Lease;
 import dev.tenon.engine.Problem;
 import dev.tenon.engine.Sink;
-import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.WakeSchedule;
 import dev.tenon.state.Backend;
 import dev.tenon.state.ManualClock;
@@ -156,7 +154,7 @@ class SleepTest {
     @Test
     void aReadersTicksCountTimeForPostedEventsOnlyWhileTheJoinTicks() {
         Timeline timeline = timeline(IDLE.replace("idle: 5m", "idle: 5m, from: {cloudevents: {type: e}}"));
-        ((StoreEngine) timeline.engine).onlyReads();
+        timeline.engine.onlyReads();
         timeline.send(row("a1", 0)).tick().after(3600).tick().expectNothing();
         timeline.newReplica().lease(Lease.COORDINATOR).hold(Duration.ofHours(1));
         timeline.after(311).tick().expect("a1 NULL");
@@ -177,7 +175,7 @@ class SleepTest {
     }
 
     private static Timeline withWindow(Timeline timeline) {
-        return timeline.with(new EngineSettings(Duration.ofSeconds(30), Duration.ZERO, Long.MAX_VALUE, Long.MAX_VALUE));
+        return timeline.with(Settings.of(Duration.ofSeconds(30), Duration.ZERO, Long.MAX_VALUE, Long.MAX_VALUE));
     }
 
     private static Alarms.Alarm send(Timeline timeline, long minutes) {

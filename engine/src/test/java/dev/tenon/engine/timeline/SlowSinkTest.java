@@ -6,7 +6,6 @@ import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Sink;
-import dev.tenon.engine.StoreEngine;
 import dev.tenon.state.Backend;
 import dev.tenon.state.ForwardingStore;
 import dev.tenon.state.Store;
@@ -32,7 +31,7 @@ class SlowSinkTest {
             }
         };
         CompletableFuture<Sink.Delivery> answer = new CompletableFuture<>();
-        Engine sender = new StoreEngine(
+        Engine sender = new Engine(
                 pipeline, watched, (sequence, outputs) -> answer, other.clock, EngineSettings.DEFAULT, Runnable::run);
         CompletableFuture<Void> sent =
                 sender.ingest(List.of(row("a1", 0).to(pipeline), row("b1", 0).to(pipeline)));

@@ -116,7 +116,7 @@ class TableCostTest extends UnshardedAndSharded {
     @Test
     void tablesThatAloneAreOverTheLimitStopThePipeline() {
         timeline(file(LOOKUP))
-                .with(new EngineSettings(Duration.ZERO, Duration.ZERO, 10_000, Long.MAX_VALUE))
+                .with(Settings.of(Duration.ZERO, Duration.ZERO, 10_000, Long.MAX_VALUE))
                 .send(rows(100, 1))
                 .tick()
                 .expectRefusal(

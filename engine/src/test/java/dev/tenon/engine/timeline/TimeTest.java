@@ -12,7 +12,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tenon.core.spec.Feed;
 import dev.tenon.engine.Engine;
-import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.Split;
@@ -88,7 +87,7 @@ class TimeTest extends UnshardedAndSharded {
     @Test
     void sleepBetweenScheduledTicksIsRunningTimeButAMissedTickIsNot() {
         timeline(IDLE)
-                .with(new EngineSettings(Duration.ZERO, Duration.ofMinutes(1), Long.MAX_VALUE, Long.MAX_VALUE))
+                .with(Settings.of(Duration.ZERO, Duration.ofMinutes(1), Long.MAX_VALUE, Long.MAX_VALUE))
                 .tickAt(0)
                 .after(60)
                 .crashAndRestart()
@@ -110,7 +109,7 @@ class TimeTest extends UnshardedAndSharded {
     @Test
     void timeInWhichAnotherReplicaRefusedForTheSinkIsNotIdleness() {
         Timeline timeline = timeline(IDLE)
-                .with(new EngineSettings(Duration.ZERO, Duration.ZERO, Long.MAX_VALUE, 1))
+                .with(Settings.of(Duration.ZERO, Duration.ZERO, Long.MAX_VALUE, 1))
                 .tickAt(0);
         Engine coordinator = timeline.engine;
         timeline.sink = outputs -> new Sink.Delivery(outputs, List.of(), "busy");
@@ -129,7 +128,7 @@ class TimeTest extends UnshardedAndSharded {
     @Test
     void timeThatATickSpendsOnAFullOutboxIsNotIdleness() {
         Timeline timeline = timeline(IDLE)
-                .with(new EngineSettings(Duration.ZERO, Duration.ZERO, Long.MAX_VALUE, 1))
+                .with(Settings.of(Duration.ZERO, Duration.ZERO, Long.MAX_VALUE, 1))
                 .tickAt(0);
         timeline.sink = outputs -> new Sink.Delivery(outputs, List.of(), "busy");
         timeline.send(row("a1", 0), row("b1", 0));
@@ -143,7 +142,7 @@ class TimeTest extends UnshardedAndSharded {
     @Test
     void theRedeliveryWindowHoldsTheWatermarkBackInRunningTime() {
         timeline(file(LEFT_JOIN))
-                .with(new EngineSettings(Duration.ofSeconds(30), Duration.ZERO, Long.MAX_VALUE, Long.MAX_VALUE))
+                .with(Settings.of(Duration.ofSeconds(30), Duration.ZERO, Long.MAX_VALUE, Long.MAX_VALUE))
                 .send(row("a1", 0))
                 .tickAt(100)
                 .after(29)

@@ -13,7 +13,6 @@ import dev.tenon.engine.Input;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.Status;
-import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.expect.Pause;
 import dev.tenon.engine.pipeline.StateAccess;
 import dev.tenon.sql.PipelineFile;
@@ -94,7 +93,7 @@ final class Timeline {
     }
 
     Engine newReplica() {
-        return new StoreEngine(pipeline, new Metered(store), this::deliver, clock, settings, Runnable::run, tuning);
+        return new Engine(pipeline, new Metered(store), this::deliver, clock, settings, Runnable::run, tuning);
     }
 
     /** Starts as a process does whose table t comes from here. */

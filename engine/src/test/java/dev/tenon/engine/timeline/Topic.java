@@ -2,7 +2,6 @@ package dev.tenon.engine.timeline;
 
 import dev.tenon.engine.BrokerMark;
 import dev.tenon.engine.BrokerMarks;
-import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.task.KafkaHash;
 import java.io.IOException;
 import java.util.ArrayDeque;
@@ -41,7 +40,7 @@ final class Topic implements BrokerMarks.Poster {
     }
 
     Topic newPod() {
-        marks = ((StoreEngine) timeline.crashAndRestart().engine).postMarks(this);
+        marks = timeline.crashAndRestart().engine.postMarks(this);
         return this;
     }
 

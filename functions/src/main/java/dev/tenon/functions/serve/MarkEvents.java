@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.tenon.engine.BrokerMark;
 import dev.tenon.engine.BrokerMarks;
 import dev.tenon.engine.Engine;
-import dev.tenon.engine.StoreEngine;
 import dev.tenon.formats.cloudevents.Event;
 import dev.tenon.state.Refusal;
 import dev.tenon.tools.sink.EventPoster;
@@ -45,7 +44,7 @@ final class MarkEvents {
     /**
      * Makes an engine post marks. Call it before the server starts. The Broker is empty until the pod is bound to it.
      */
-    void postFor(StoreEngine engine, Optional<EventPoster> broker) {
+    void postFor(Engine engine, Optional<EventPoster> broker) {
         String source = Event.sourceOfMarks(engine.pipeline().name());
         bySource.put(source, engine.postMarks(new Poster(engine, source, broker.orElse(null))));
     }

@@ -7,7 +7,6 @@ import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Sink;
-import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.run.SourceRunner;
 import dev.tenon.formats.cloudevents.Event;
 import dev.tenon.state.Refusal;
@@ -103,7 +102,7 @@ final class Service implements AutoCloseable {
             Sink sink = sinks.forServe(pipeline, stores);
             EngineSettings settings = deployment.settings().fittedTo(stores, pipeline);
             Store store = stores.of(pipeline.name());
-            StoreEngine engine = new StoreEngine(pipeline, store, sink, platform.clock(), settings, workers);
+            Engine engine = new Engine(pipeline, store, sink, platform.clock(), settings, workers);
             deployment.timing().longestGap().ifPresent(engine::ticksEvery);
             if (!deployment.access().takesPosts()
                     && deployment.timing().tickEvery().isEmpty()) {

@@ -7,9 +7,9 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Pipeline;
+import dev.tenon.engine.Engine;
 import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Sink;
-import dev.tenon.engine.StoreEngine;
 import dev.tenon.tools.cli.Terminals;
 import dev.tenon.tools.wiring.Http;
 import dev.tenon.tools.wiring.PipelineFiles;
@@ -349,7 +349,7 @@ public final class Cluster implements AutoCloseable {
         assertThat(container.arguments().get(0)).isEqualTo("create");
         Pipeline pipeline = PipelineFiles.load(Path.of(container.arguments().get(1)), Terminals.QUIET);
         Sink nowhere = (sequence, outputs) -> new CompletableFuture<>();
-        new StoreEngine(
+        new Engine(
                         pipeline,
                         redis.of(pipeline.name()),
                         nowhere,

@@ -2,12 +2,15 @@ package dev.tenon.state.codec;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tenon.core.operator.Trace;
 import dev.tenon.core.time.Times;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Reads what a {@link ByteWriter} wrote. */
 public final class ByteReader {
@@ -106,5 +109,21 @@ public final class ByteReader {
             items.add(readItem.get());
         }
         return items;
+    }
+
+    /** Adds the named entries to a map, and returns it. */
+    public <V> Map<String, V> named(Map<String, V> into, Supplier<V> readValue) {
+        for (int left = count(); left > 0; left--) {
+            into.put(text(), readValue.get());
+        }
+        return into;
+    }
+
+    public <T> @Nullable T optional(Supplier<T> readValue) {
+        return flag() ? readValue.get() : null;
+    }
+
+    public Trace trace() {
+        return new Trace(eightBytes(), eightBytes(), eightBytes(), oneByte());
     }
 }

@@ -2,13 +2,16 @@ package dev.tenon.state.codec;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tenon.core.operator.Trace;
 import dev.tenon.core.time.Times;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.Map;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Appends the primitives of the stored format to a growing array. */
 public final class ByteWriter {
@@ -19,6 +22,11 @@ public final class ByteWriter {
 
     public ByteWriter(int capacity) {
         bytes = new byte[capacity];
+    }
+
+    /** Returns the name of a stored field that goes by a number. */
+    public static byte[] field(long number) {
+        return new ByteWriter(10).unsigned(number).toArray();
     }
 
     public int size() {
@@ -101,6 +109,30 @@ public final class ByteWriter {
         unsigned(items.size());
         items.forEach(writeItem);
         return this;
+    }
+
+    /** Writes the count, and then each entry's name and value. */
+    public <V> ByteWriter named(Map<String, V> entries, Consumer<V> writeValue) {
+        return each(entries.entrySet(), entry -> {
+            text(entry.getKey());
+            writeValue.accept(entry.getValue());
+        });
+    }
+
+    /** Writes whether there is a value, and then the value. */
+    public <T> ByteWriter optional(@Nullable T value, Consumer<T> writeValue) {
+        flag(value != null);
+        if (value != null) {
+            writeValue.accept(value);
+        }
+        return this;
+    }
+
+    public ByteWriter trace(Trace trace) {
+        return eightBytes(trace.high())
+                .eightBytes(trace.low())
+                .eightBytes(trace.parent())
+                .oneByte(trace.flags());
     }
 
     private void ensure(int more) {

@@ -57,13 +57,11 @@ public final class LegacyTableRows {
         while (in.hasMore()) {
             Moment from = readMoment(in);
             int length = in.count();
+            long time = from.timeMicros();
             Version version = length == 0
-                    ? Version.delete(from.timeMicros(), provenance(from), Times.BEGINNING)
-                    : Version.of(
-                            from.timeMicros(),
-                            provenance(from),
-                            layout.read(in, in.position() + length, from.timeMicros()));
-            if (cleared != null && cleared.timeMicros() < from.timeMicros()) {
+                    ? Version.delete(time, provenance(from), Times.BEGINNING)
+                    : Version.of(time, provenance(from), layout.read(in, in.position() + length, time));
+            if (cleared != null && cleared.timeMicros() < time) {
                 versions.add(cleared);
             }
             versions.add(versions.isEmpty() ? version : version.after(versions.get(versions.size() - 1)));
@@ -108,11 +106,8 @@ public final class LegacyTableRows {
     }
 
     public static void write(ByteWriter out, Moment moment) {
-        LogPosition position = moment.position();
-        out.time(moment.timeMicros())
-                .signed(position.file())
-                .signed(position.offset())
-                .signed(position.row());
+        LogPosition at = moment.position();
+        out.time(moment.timeMicros()).signed(at.file()).signed(at.offset()).signed(at.row());
     }
 
     public static Moment readMoment(ByteReader in) {

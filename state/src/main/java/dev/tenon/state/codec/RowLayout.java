@@ -58,13 +58,13 @@ public record RowLayout(int[] slots, int width) {
     /** Writes a stream row with its trace, for {@link #readRow} to read. */
     public void write(ByteWriter out, @Nullable Trace trace, @Nullable Object[] row, long ownTime) {
         if (trace != null) {
-            TraceCodec.write(out.oneByte(ValueCodec.TRACE), trace);
+            out.oneByte(ValueCodec.TRACE).trace(trace);
         }
         write(out, row, ownTime);
     }
 
     public Row readRow(ByteReader in, int end, long ownTime, long id, boolean unmatched) {
-        Trace trace = in.position() < end && in.skipIf(ValueCodec.TRACE) ? TraceCodec.read(in) : null;
+        Trace trace = in.position() < end && in.skipIf(ValueCodec.TRACE) ? in.trace() : null;
         return new Row(id, read(in, end, ownTime), unmatched, trace);
     }
 

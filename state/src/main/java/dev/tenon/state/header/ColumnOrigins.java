@@ -43,8 +43,7 @@ public final class ColumnOrigins {
         Map<String, Property> properties = new LinkedHashMap<>();
         for (Feed feed : pipeline.feeds()) {
             for (int position : keptColumns(pipeline.plan(), feed)) {
-                Column column = feed.schema().columns().get(position);
-                properties.put(nameOf(feed, position), Property.of(describe(feed, column)));
+                properties.put(nameOf(feed, position), Property.of(describe(feed, position)));
             }
         }
         return properties;
@@ -57,7 +56,7 @@ public final class ColumnOrigins {
             for (int position : editedColumns(stored, pipeline, feed)) {
                 String name = nameOf(feed, position);
                 String before = requireNonNull(stored.get(name)).signature();
-                String after = describe(feed, feed.schema().columns().get(position));
+                String after = describe(feed, position);
                 // A different field usually means that the sender has renamed it, and that its values are the same.
                 boolean isComputed = before.startsWith(COMPUTED) || after.startsWith(COMPUTED);
                 edits.add(edit(pipeline, feed, position, isComputed, DescriptorChange.wasAndIs(name, before, after)));
@@ -76,11 +75,10 @@ public final class ColumnOrigins {
 
     private static DescriptorChange edit(Pipeline pipeline, Feed feed, int position, boolean isComputed, String text) {
         if (feed instanceof Table table && canBeReadAgain(table)) {
-            return DescriptorChange.of(
-                    DescriptorChange.Effect.COMPATIBLE, text + ", so the table takes a new snapshot");
+            return DescriptorChange.compatible(text + ", so the table takes a new snapshot");
         }
         if (isComputed && (feed instanceof Table || decidesMatches(pipeline.plan(), feed, position))) {
-            return DescriptorChange.of(DescriptorChange.Effect.REBUILD, text);
+            return DescriptorChange.rebuild(text);
         }
         return new DescriptorChange(
                 DescriptorChange.Effect.FROM_NOW, text + "; the rows that are kept stay as they were read", 0);
@@ -94,10 +92,7 @@ public final class ColumnOrigins {
         return keptColumns(pipeline.plan(), feed).stream()
                 .filter(position -> {
                     Property before = stored.get(nameOf(feed, position));
-                    return before != null
-                            && !before.signature()
-                                    .equals(describe(
-                                            feed, feed.schema().columns().get(position)));
+                    return before != null && !before.signature().equals(describe(feed, position));
                 })
                 .toList();
     }
@@ -132,7 +127,8 @@ public final class ColumnOrigins {
     /**
      * Describes a column's origin. It includes the computed columns that it reads, since editing those changes it too.
      */
-    private static String describe(Feed feed, Column column) {
+    private static String describe(Feed feed, int position) {
+        Column column = feed.schema().columns().get(position);
         if (column.reads() instanceof Column.Computed computed) {
             NavigableSet<Integer> inputs = new TreeSet<>();
             collect(feed, computed, inputs);

@@ -21,8 +21,16 @@ public record DescriptorChange(Effect effect, String text, long settleMicros) {
         REBUILD
     }
 
-    public static DescriptorChange of(Effect effect, String text) {
-        return new DescriptorChange(effect, text, 0);
+    public static DescriptorChange compatible(String text) {
+        return new DescriptorChange(Effect.COMPATIBLE, text, 0);
+    }
+
+    public static DescriptorChange rebuild(String text) {
+        return new DescriptorChange(Effect.REBUILD, text, 0);
+    }
+
+    boolean needsRebuild() {
+        return effect == Effect.REBUILD;
     }
 
     /**
@@ -36,7 +44,7 @@ public record DescriptorChange(Effect effect, String text, long settleMicros) {
         Property.Bound old = before.bound();
         Property.Bound now = after.bound();
         if (old == null || now == null || old.anchor() != now.anchor()) {
-            return Optional.of(of(Effect.REBUILD, wasAndIs(label, before.text(), after.text())));
+            return Optional.of(rebuild(wasAndIs(label, before.text(), after.text())));
         }
         long wider = Math.max(
                 old.range().lowMicros() - now.range().lowMicros(),
@@ -45,7 +53,7 @@ public record DescriptorChange(Effect effect, String text, long settleMicros) {
         return Optional.of(
                 wider > 0
                         ? new DescriptorChange(Effect.FROM_NOW, text + ", which is wider", wider)
-                        : of(Effect.COMPATIBLE, text + ", which is narrower"));
+                        : compatible(text + ", which is narrower"));
     }
 
     public static String wasAndIs(String name, String before, String after) {
@@ -54,14 +62,11 @@ public record DescriptorChange(Effect effect, String text, long settleMicros) {
 
     /** The earliest event time from which results are exactly those of the new definition; empty if all are. */
     public static OptionalLong exactFrom(List<DescriptorChange> edits, long greatestTime) {
-        return greatestTime == Times.BEGINNING || edits.stream().noneMatch(edit -> edit.effect() == Effect.FROM_NOW)
-                ? OptionalLong.empty()
-                : OptionalLong.of(Times.windowStart(
-                                greatestTime
-                                        + edits.stream()
-                                                .mapToLong(DescriptorChange::settleMicros)
-                                                .sum(),
-                                Timestamps.MICROS_PER_SECOND)
-                        + Timestamps.MICROS_PER_SECOND);
+        if (greatestTime == Times.BEGINNING || edits.stream().noneMatch(edit -> edit.effect() == Effect.FROM_NOW)) {
+            return OptionalLong.empty();
+        }
+        long settled = greatestTime
+                + edits.stream().mapToLong(edit -> edit.settleMicros).sum();
+        return OptionalLong.of(Times.windowStart(settled, Timestamps.MICROS_PER_SECOND) + Timestamps.MICROS_PER_SECOND);
     }
 }

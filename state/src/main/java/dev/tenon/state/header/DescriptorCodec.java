@@ -6,7 +6,6 @@ import dev.tenon.state.codec.ByteReader;
 import dev.tenon.state.codec.ByteWriter;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -22,28 +21,25 @@ public final class DescriptorCodec {
 
     public static byte[] encode(StateDescriptor descriptor) {
         ByteWriter out = new ByteWriter(1024).unsigned(STRUCTURED);
-        out.each(descriptor.parts().entrySet(), entry -> {
-            DescriptorPart part = entry.getValue();
-            out.text(entry.getKey()).text(part.title()).each(part.inputs(), out::text);
-            out.each(part.properties().entrySet(), property -> write(out.text(property.getKey()), property.getValue()));
+        out.named(descriptor.parts(), part -> {
+            out.text(part.title()).each(part.inputs(), out::text);
+            out.named(part.properties(), property -> write(out, property));
         });
-        out.each(
-                descriptor.layouts().entrySet(),
-                layout -> out.text(layout.getKey()).each(layout.getValue(), out::text));
-        return out.toArray();
+        return out.named(descriptor.layouts(), columns -> out.each(columns, out::text))
+                .toArray();
     }
 
     public static StateDescriptor decode(byte[] bytes) {
         ByteReader in = new ByteReader(bytes);
-        int sentences = in.count();
-        Map<String, DescriptorPart> parts = sentences == STRUCTURED
-                ? readMap(
-                        in,
-                        in.count(),
-                        () -> new DescriptorPart(in.text(), in.each(in::text), readMap(in, in.count(), () -> read(in))))
-                : StateDescriptor.flat(readMap(in, sentences, () -> readSentence(in)))
+        Map<String, DescriptorPart> parts = in.skipIf(STRUCTURED)
+                ? in.named(new LinkedHashMap<>(), () -> readPart(in))
+                : StateDescriptor.flat(in.named(new LinkedHashMap<>(), () -> readSentence(in)))
                         .parts();
-        return new StateDescriptor(parts, readMap(in, in.count(), () -> in.each(in::text)));
+        return new StateDescriptor(parts, in.named(new LinkedHashMap<>(), () -> in.each(in::text)));
+    }
+
+    private static DescriptorPart readPart(ByteReader in) {
+        return new DescriptorPart(in.text(), in.each(in::text), in.named(new LinkedHashMap<>(), () -> read(in)));
     }
 
     private static void write(ByteWriter out, Property property) {
@@ -51,10 +47,8 @@ public final class DescriptorCodec {
         if (bound == null) {
             out.flag(false).text(property.signature()).text(property.text());
         } else {
-            out.flag(true)
-                    .signed(bound.range().lowMicros())
-                    .signed(bound.range().highMicros())
-                    .unsigned(bound.anchor());
+            TimeBound range = bound.range();
+            out.flag(true).signed(range.lowMicros()).signed(range.highMicros()).unsigned(bound.anchor());
         }
     }
 
@@ -73,13 +67,5 @@ public final class DescriptorCodec {
                         new TimeBound(Long.parseLong(bound.group(1)), Long.parseLong(bound.group(2))),
                         Integer.parseInt(bound.group(3)) - 1))
                 : property;
-    }
-
-    private static <T> Map<String, T> readMap(ByteReader in, int size, Supplier<T> value) {
-        Map<String, T> map = new LinkedHashMap<>();
-        for (int i = 0; i < size; i++) {
-            map.put(in.text(), value.get());
-        }
-        return map;
     }
 }

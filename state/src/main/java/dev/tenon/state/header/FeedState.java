@@ -45,6 +45,13 @@ public final class FeedState {
         return splits.computeIfAbsent(name, unused -> new SplitState());
     }
 
+    public void count(long moreAccepted, long moreDuplicate, long moreLate, long moreRejected) {
+        accepted += moreAccepted;
+        duplicate += moreDuplicate;
+        late += moreLate;
+        rejected += moreRejected;
+    }
+
     /** Removes the file splits that are not named, and the reader's watermark unless {@code keepsWatermark} is set. */
     public void keepSplits(Set<String> names, boolean keepsWatermark) {
         splits.entrySet()

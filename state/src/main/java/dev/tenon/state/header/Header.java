@@ -63,7 +63,7 @@ public final class Header {
     public @Nullable BarrierState barriers;
 
     /** The exchange channels, by the number of the other shard. */
-    public final Map<Integer, ExchangeChannel> routes = new TreeMap<>();
+    public final Map<Integer, ExchangeChannel> channels = new TreeMap<>();
 
     /** Whether it has stopped only until it is resumed. */
     public boolean isPaused() {
@@ -80,8 +80,8 @@ public final class Header {
                                 && table.getValue().changedBy != Store.NO_STATE);
     }
 
-    public ExchangeChannel route(int shard) {
-        return routes.computeIfAbsent(shard, unused -> new ExchangeChannel());
+    public ExchangeChannel channel(int shard) {
+        return channels.computeIfAbsent(shard, unused -> new ExchangeChannel());
     }
 
     public FeedState feed(Feed feed) {
@@ -114,11 +114,12 @@ public final class Header {
 
     /** Returns the stored size of all tables. */
     public long tableBytes() {
-        long bytes = 0;
-        for (TableState table : tables.values()) {
-            bytes += table.storage.bytes;
-        }
-        return bytes;
+        return tables.values().stream().mapToLong(table -> table.storage.bytes).sum();
+    }
+
+    /** The watermark that users see, which is the greatest event time once all input has ended. */
+    public long shownWatermark() {
+        return watermark == Times.END ? greatestTime() : watermark;
     }
 
     /** The greatest event time that any feed has accepted. */

@@ -5,14 +5,23 @@ import dev.tenon.core.time.FeedProgress;
 import dev.tenon.state.Refusal;
 import dev.tenon.state.codec.ByteReader;
 import dev.tenon.state.codec.ByteWriter;
+import dev.tenon.state.header.BarrierState.Barrier;
+import dev.tenon.state.header.BarrierState.Probe;
+import dev.tenon.state.header.BarrierState.Way;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
-import java.util.function.Supplier;
+import java.util.TreeMap;
+import java.util.stream.LongStream;
 
 /** The stored form of the header. Its first byte is the format version of the pipeline's whole state. */
 public final class HeaderCodec {
     /** An earlier format is read, and becomes this one at the next commit. */
     public static final int FORMAT = 3;
+
+    /** A way is stored as its place here, so a new one goes at the end. */
+    private static final List<Way> WAYS = List.of(Way.PROBING, Way.MARKS, Way.WINDOW);
 
     private HeaderCodec() {}
 
@@ -23,20 +32,18 @@ public final class HeaderCodec {
         out.signed(header.watermark).signed(header.tickedAt).signed(header.expiresAt);
         out.unsigned(header.lastSegment).unsigned(header.lastBatch);
         write(out, header.seenIds);
-        out.each(header.feeds.entrySet(), feed -> write(out.text(feed.getKey()), feed.getValue()));
-        out.each(header.tables.entrySet(), table -> TableStateCodec.write(out.text(table.getKey()), table.getValue()));
-        out.each(header.buffers.entrySet(), buffer -> write(out.text(buffer.getKey()), buffer.getValue()));
-        out.each(header.numbers.entrySet(), number -> out.text(number.getKey()).signed(number.getValue()));
+        out.named(header.feeds, feed -> write(out, feed));
+        out.named(header.tables, table -> TableStateCodec.write(out, table));
+        out.named(header.buffers, buffer -> write(out, buffer));
+        out.named(header.numbers, out::signed);
         if (header.shards > 1) {
-            out.each(header.routes.entrySet(), route -> write(out.unsigned(route.getKey()), route.getValue()));
+            out.each(header.channels.entrySet(), channel -> write(out.unsigned(channel.getKey()), channel.getValue()));
         }
         if (!header.histograms.isEmpty() || header.barriers != null) {
-            out.each(
-                    header.histograms.entrySet(),
-                    histogram -> write(out.text(histogram.getKey()), histogram.getValue()));
+            out.named(header.histograms, histogram -> write(out, histogram));
         }
         if (header.barriers != null) {
-            BarrierStateCodec.write(out, header.barriers);
+            write(out, header.barriers);
         }
         return out.toArray();
     }
@@ -45,8 +52,7 @@ public final class HeaderCodec {
         ByteReader in = new ByteReader(bytes);
         int format = in.oneByte();
         if (format < 1 || format > FORMAT) {
-            throw new Refusal(
-                    Refusal.Reason.STOPPED,
+            throw Refusal.stopped(
                     "the state has format %d, and this Tenon reads up to %d; run the later Tenon that wrote it"
                             .formatted(format, FORMAT));
         }
@@ -66,21 +72,25 @@ public final class HeaderCodec {
         header.lastSegment = in.unsigned();
         header.lastBatch = in.unsigned();
         read(in, header.seenIds);
-        readNamed(in, header.feeds, () -> readFeed(in, isOld));
+        in.named(header.feeds, () -> readFeed(in, isOld));
         for (int left = in.count(); left > 0; left--) {
             String name = in.text();
             long greatest = header.feeds.getOrDefault(name, new FeedState()).progress.greatest;
             header.tables.put(name, isOld ? TableStateCodec.readOld(in, greatest) : TableStateCodec.read(in));
         }
-        readNamed(in, header.buffers, () -> readBuffer(in, isOld));
-        readNamed(in, header.numbers, in::signed);
+        in.named(header.buffers, () -> readBuffer(in, isOld));
+        in.named(header.numbers, in::signed);
         for (int left = header.shards > 1 ? in.count() : 0; left > 0; left--) {
-            read(in, header.route(in.count()));
+            read(in, header.channel(in.count()));
         }
         if (in.hasMore()) {
-            readNamed(in, header.histograms, () -> readHistogram(in));
+            in.named(
+                    header.histograms,
+                    () -> LongStream.range(0, in.count())
+                            .map(bucket -> in.unsigned())
+                            .toArray());
         }
-        header.barriers = in.hasMore() ? BarrierStateCodec.read(in) : null;
+        header.barriers = in.hasMore() ? readBarrierState(in) : null;
         return header;
     }
 
@@ -91,37 +101,20 @@ public final class HeaderCodec {
             length--;
         }
         out.unsigned(length);
-        for (int i = 0; i < length; i++) {
-            out.unsigned(histogram[i]);
-        }
+        Arrays.stream(histogram, 0, length).forEach(out::unsigned);
     }
 
-    private static long[] readHistogram(ByteReader in) {
-        long[] histogram = new long[in.count()];
-        for (int i = 0; i < histogram.length; i++) {
-            histogram[i] = in.unsigned();
-        }
-        return histogram;
+    private static void write(ByteWriter out, ExchangeChannel channel) {
+        out.unsigned(channel.sent).unsigned(channel.cleared);
+        Map<Long, Long> ranges = channel.received.endByStart();
+        out.each(ranges.entrySet(), range -> out.unsigned(range.getKey()).unsigned(range.getValue()));
     }
 
-    private static void write(ByteWriter out, ExchangeChannel route) {
-        out.unsigned(route.sent).unsigned(route.cleared);
-        out.each(
-                route.received.endByStart().entrySet(),
-                range -> out.unsigned(range.getKey()).unsigned(range.getValue()));
-    }
-
-    private static void read(ByteReader in, ExchangeChannel route) {
-        route.sent = in.unsigned();
-        route.cleared = in.unsigned();
+    private static void read(ByteReader in, ExchangeChannel channel) {
+        channel.sent = in.unsigned();
+        channel.cleared = in.unsigned();
         for (int left = in.count(); left > 0; left--) {
-            route.received.add(in.unsigned(), in.unsigned());
-        }
-    }
-
-    private static <T> void readNamed(ByteReader in, Map<String, T> into, Supplier<T> readValue) {
-        for (int left = in.count(); left > 0; left--) {
-            into.put(in.text(), readValue.get());
+            channel.received.add(in.unsigned(), in.unsigned());
         }
     }
 
@@ -139,18 +132,11 @@ public final class HeaderCodec {
         out.signed(progress.greatest).signed(progress.reached).signed(progress.watermark);
         out.signed(progress.runningMicros).signed(progress.quietMicros).signed(progress.deliveredAt);
         write(out.flag(progress.ended), progress.recent);
-        out.each(feed.splits.entrySet(), entry -> {
-            FeedState.SplitState split = entry.getValue();
-            out.text(entry.getKey())
-                    .signed(split.nextOffset)
-                    .signed(split.greatest)
-                    .flag(split.isFile);
-            out.unsigned(split.seenEnd).signed(split.grewAt).flag(split.last != null);
-            if (split.last != null) {
-                write(out, split.last);
-            }
+        out.named(feed.splits, split -> {
+            out.signed(split.nextOffset).signed(split.greatest).flag(split.isFile);
+            out.unsigned(split.seenEnd).signed(split.grewAt).optional(split.last, last -> write(out, last));
         });
-        out.each(feed.facts.entrySet(), fact -> out.text(fact.getKey()).signed(fact.getValue()));
+        out.named(feed.facts, out::signed);
     }
 
     private static FeedState readFeed(ByteReader in, boolean isOld) {
@@ -168,7 +154,7 @@ public final class HeaderCodec {
         progress.deliveredAt = in.signed();
         progress.ended = in.flag();
         read(in, progress.recent);
-        readNamed(in, feed.splits, () -> {
+        in.named(feed.splits, () -> {
             FeedState.SplitState split = new FeedState.SplitState();
             split.nextOffset = in.signed();
             split.greatest = in.signed();
@@ -176,12 +162,12 @@ public final class HeaderCodec {
             if (!isOld) {
                 split.seenEnd = in.unsigned();
                 split.grewAt = in.signed();
-                split.last = in.flag() ? readLastRecord(in) : null;
+                split.last = in.optional(() -> readLastRecord(in));
             }
             return split;
         });
         if (!isOld) {
-            readNamed(in, feed.facts, in::signed);
+            in.named(feed.facts, in::signed);
         }
         return feed;
     }
@@ -202,17 +188,10 @@ public final class HeaderCodec {
 
     private static void write(ByteWriter out, BufferState buffer) {
         out.signed(buffer.keepFrom).each(buffer.segments, each -> {
-            out.unsigned(each.number)
-                    .unsigned(each.buckets)
-                    .unsigned(each.capacity)
-                    .signed(each.baseTime);
-            out.unsigned(each.added).unsigned(each.live).unsigned(each.bytes);
-            out.signed(each.minTime).signed(each.maxTime);
-            out.signed(each.sweptTo)
-                    .signed(each.sweepingTo)
-                    .unsigned(each.sweptBuckets)
-                    .unsigned(each.sweptRows);
-            out.eightBytes(each.changedBy);
+            out.unsigned(each.number).unsigned(each.buckets).unsigned(each.capacity);
+            out.signed(each.baseTime).unsigned(each.added).unsigned(each.live).unsigned(each.bytes);
+            out.signed(each.minTime).signed(each.maxTime).signed(each.sweptTo).signed(each.sweepingTo);
+            out.unsigned(each.sweptBuckets).unsigned(each.sweptRows).eightBytes(each.changedBy);
         });
     }
 
@@ -234,5 +213,58 @@ public final class HeaderCodec {
             return segment;
         }));
         return buffer;
+    }
+
+    private static void write(ByteWriter out, BarrierState state) {
+        out.oneByte(WAYS.indexOf(state.way)).text(state.reason).time(state.probedAt);
+        out.time(state.notBefore).time(state.outageFrom).time(state.outageTo).text(state.failure);
+        out.each(state.returned, out::time).each(state.sent, barrier -> write(out, barrier));
+        write(out, state.next);
+        out.optional(state.passed, passed -> write(out, passed)).optional(state.probe, probe -> write(out, probe));
+    }
+
+    private static BarrierState readBarrierState(ByteReader in) {
+        BarrierState state = new BarrierState();
+        state.way = WAYS.get(in.oneByte());
+        state.reason = in.text();
+        state.probedAt = in.time();
+        state.notBefore = in.time();
+        state.outageFrom = in.time();
+        state.outageTo = in.time();
+        state.failure = in.text();
+        state.returned.addAll(in.each(in::time));
+        state.sent.addAll(in.each(() -> readBarrier(in)));
+        state.next = readBarrier(in);
+        state.passed = in.optional(() -> readBarrier(in));
+        state.probe = in.optional(() -> readProbe(in));
+        return state;
+    }
+
+    private static void write(ByteWriter out, Barrier barrier) {
+        out.time(barrier.atMicros()).named(barrier.readUpTo(), out::time);
+    }
+
+    private static Barrier readBarrier(ByteReader in) {
+        return new Barrier(in.time(), in.named(new TreeMap<>(), in::time));
+    }
+
+    private static void write(ByteWriter out, Probe probe) {
+        out.time(probe.startedAt).time(probe.sentAt).flag(probe.isSecondTry);
+        out.named(probe.partitions, partition -> out.unsigned(partition));
+        out.time(probe.refusedSentAt).unsigned(probe.refusedOffset);
+        out.flag(probe.isOvertaken).flag(probe.isOrdered);
+    }
+
+    private static Probe readProbe(ByteReader in) {
+        Probe probe = new Probe();
+        probe.startedAt = in.time();
+        probe.sentAt = in.time();
+        probe.isSecondTry = in.flag();
+        in.named(probe.partitions, in::count);
+        probe.refusedSentAt = in.time();
+        probe.refusedOffset = in.unsigned();
+        probe.isOvertaken = in.flag();
+        probe.isOrdered = in.flag();
+        return probe;
     }
 }

@@ -48,7 +48,7 @@ public record StateDescriptor(Map<String, DescriptorPart> parts, Map<String, Lis
         /** Returns a description of each edit that needs a rebuild. */
         public List<String> misfits() {
             return edits.stream()
-                    .filter(edit -> edit.effect() == DescriptorChange.Effect.REBUILD)
+                    .filter(DescriptorChange::needsRebuild)
                     .map(DescriptorChange::text)
                     .toList();
         }
@@ -114,12 +114,10 @@ public record StateDescriptor(Map<String, DescriptorPart> parts, Map<String, Lis
         StateDescriptor wanted = of(pipeline);
         List<DescriptorChange> edits = editsOfParts(wanted);
         if (storedShards != pipeline.shards()) {
-            edits.add(DescriptorChange.of(
-                    DescriptorChange.Effect.REBUILD,
-                    DescriptorChange.wasAndIs(
-                            "shards", String.valueOf(storedShards), String.valueOf(pipeline.shards()))));
+            edits.add(DescriptorChange.rebuild(DescriptorChange.wasAndIs(
+                    "shards", String.valueOf(storedShards), String.valueOf(pipeline.shards()))));
         }
-        if (edits.stream().anyMatch(edit -> edit.effect() == DescriptorChange.Effect.REBUILD)) {
+        if (edits.stream().anyMatch(DescriptorChange::needsRebuild)) {
             return new Fit(this, edits);
         }
         List<String> read = pipeline.plan().all(Scan.class).stream()
@@ -155,10 +153,9 @@ public record StateDescriptor(Map<String, DescriptorPart> parts, Map<String, Lis
                 }
             }
         });
-        boolean hasReason = edits.stream().anyMatch(edit -> edit.effect() == DescriptorChange.Effect.REBUILD);
+        boolean hasReason = edits.stream().anyMatch(DescriptorChange::needsRebuild);
         if (!hasReason && !parts.containsKey("") && !graph().equals(wanted.graph())) {
-            edits.add(DescriptorChange.of(
-                    DescriptorChange.Effect.REBUILD, DescriptorChange.wasAndIs("the plan", graph(), wanted.graph())));
+            edits.add(DescriptorChange.rebuild(DescriptorChange.wasAndIs("the plan", graph(), wanted.graph())));
         }
         return edits;
     }

@@ -6,9 +6,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /**
  * Reconciles the columns that a query needs with those that stored rows have. A column never changes its position. One
@@ -48,12 +48,9 @@ final class StoredColumns {
         wanted.forEach((name, needed) -> {
             List<String> before = stored.getOrDefault(name, List.of());
             if (name.equals(DECLARED)) {
-                merged.put(
-                        name,
-                        Stream.concat(before.stream(), needed.stream())
-                                .distinct()
-                                .sorted()
-                                .toList());
+                Set<String> all = new TreeSet<>(before);
+                all.addAll(needed);
+                merged.put(name, List.copyOf(all));
             } else {
                 // Shards read each other's rows, so all must come to the same layout, whatever each has.
                 merged.put(name, !isSharded && isEmpty.test(name) ? afresh(before, needed) : merge(before, needed));
@@ -100,12 +97,10 @@ final class StoredColumns {
             }
             if (!isSharded && isNew(slot)) {
                 after.add(ADDED + slot);
-                edits.add(DescriptorChange.of(
-                        DescriptorChange.Effect.FROM_NOW,
-                        "the rows that are kept now have NULL for the new column " + untyped(column)));
+                String text = "the rows that are kept now have NULL for the new column " + untyped(column);
+                edits.add(new DescriptorChange(DescriptorChange.Effect.FROM_NOW, text, 0));
             } else {
-                edits.add(DescriptorChange.of(
-                        DescriptorChange.Effect.REBUILD, "the stored rows lack the column " + column));
+                edits.add(DescriptorChange.rebuild("the stored rows lack the column " + column));
             }
         }
         return after;

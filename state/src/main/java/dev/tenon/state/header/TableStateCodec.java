@@ -5,15 +5,16 @@ import dev.tenon.core.table.ConnectorSnapshot;
 import dev.tenon.core.table.LogPosition;
 import dev.tenon.core.table.SourceTable;
 import dev.tenon.core.table.TruncateMarker;
+import dev.tenon.core.table.TruncateMarker.Cause;
 import dev.tenon.core.time.Times;
 import dev.tenon.state.Store;
 import dev.tenon.state.codec.ByteReader;
 import dev.tenon.state.codec.ByteWriter;
 import dev.tenon.state.codec.HistoryCodec;
 import dev.tenon.state.codec.LegacyTableRows;
+import dev.tenon.state.header.TableOrigin.Kind;
 import java.util.List;
 import java.util.Objects;
-import java.util.stream.Stream;
 
 /** The stored form of what the header knows of a table. */
 final class TableStateCodec {
@@ -21,24 +22,17 @@ final class TableStateCodec {
     private static final long UNFINISHED_SNAPSHOT_MICROS = 3_600_000_000L;
 
     // Each is stored as its index here.
-    private static final List<TableOrigin.Kind> ORIGINS = List.of(
-            TableOrigin.Kind.EVENTS,
-            TableOrigin.Kind.FILE,
-            TableOrigin.Kind.TOPIC,
-            TableOrigin.Kind.DATABASE,
-            TableOrigin.Kind.DELTA);
-    private static final List<TruncateMarker.Cause> CAUSES =
-            List.of(TruncateMarker.Cause.LOAD, TruncateMarker.Cause.SNAPSHOT, TruncateMarker.Cause.TRUNCATE);
+    private static final List<Kind> ORIGINS = List.of(Kind.EVENTS, Kind.FILE, Kind.TOPIC, Kind.DATABASE, Kind.DELTA);
+    private static final List<Cause> CAUSES = List.of(Cause.LOAD, Cause.SNAPSHOT, Cause.TRUNCATE);
 
     private TableStateCodec() {}
 
     static void write(ByteWriter out, TableState table) {
         out.flag(table.ready).flag(table.wasReady).flag(table.isLoaded).flag(table.isLoading);
         out.signed(table.loadId).time(table.loadBeganAt).time(table.loadTime).flag(table.loadReplacesPast);
-        out.text(Objects.requireNonNullElse(table.snapshotWanted, "")).flag(table.origin != null);
-        if (table.origin != null) {
-            out.oneByte(ORIGINS.indexOf(table.origin.kind())).text(table.origin.name());
-        }
+        out.text(Objects.requireNonNullElse(table.snapshotWanted, ""));
+        out.optional(
+                table.origin, from -> out.oneByte(ORIGINS.indexOf(from.kind())).text(from.name()));
         out.flag(table.hasNewOrigin).time(table.snapshotTime).time(table.earliestNeeded);
         out.unsigned(table.mark).unsigned(table.markReached).eightBytes(table.changedBy);
         write(out, table.order);
@@ -57,7 +51,7 @@ final class TableStateCodec {
         table.loadReplacesPast = in.flag();
         String wanted = in.text();
         table.snapshotWanted = wanted.isEmpty() ? null : wanted;
-        table.origin = in.flag() ? new TableOrigin(ORIGINS.get(in.oneByte()), in.text()) : null;
+        table.origin = in.optional(() -> new TableOrigin(ORIGINS.get(in.oneByte()), in.text()));
         table.hasNewOrigin = in.flag();
         table.snapshotTime = in.time();
         table.earliestNeeded = in.time();
@@ -106,9 +100,9 @@ final class TableStateCodec {
                 table ->
                         HistoryCodec.write(out.text(table.name), table.position).time(table.timeMicros));
         out.each(order.snapshots, snapshot -> write(out, snapshot));
-        out.each(order.clearings, clearing -> {
-            out.oneByte(CAUSES.indexOf(clearing.cause())).time(clearing.timeMicros());
-            HistoryCodec.write(out, clearing.provenance(), clearing.timeMicros());
+        out.each(order.truncateMarkers, marker -> {
+            out.oneByte(CAUSES.indexOf(marker.cause())).time(marker.timeMicros());
+            HistoryCodec.write(out, marker.provenance(), marker.timeMicros());
         });
     }
 
@@ -123,8 +117,8 @@ final class TableStateCodec {
             return table;
         }));
         order.snapshots.addAll(in.each(() -> readSnapshot(in)));
-        order.clearings.addAll(in.each(() -> {
-            TruncateMarker.Cause cause = CAUSES.get(in.oneByte());
+        order.truncateMarkers.addAll(in.each(() -> {
+            Cause cause = CAUSES.get(in.oneByte());
             long time = in.time();
             return new TruncateMarker(cause, time, HistoryCodec.readProvenance(in, time));
         }));
@@ -133,13 +127,12 @@ final class TableStateCodec {
     private static void write(ByteWriter out, ConnectorSnapshot snapshot) {
         out.unsigned(snapshot.epoch).unsigned(snapshot.table).unsigned(snapshot.partition);
         out.flag(snapshot.isFirst).flag(snapshot.isOpen).flag(snapshot.hasLastRow);
-        out.each(Stream.ofNullable(snapshot.firstRow).toList(), position -> HistoryCodec.write(out, position));
-        Stream.of(snapshot.lowest, snapshot.highest, snapshot.positionBefore)
-                .forEach(position -> HistoryCodec.write(out, position));
-        out.time(snapshot.firstTime)
-                .time(snapshot.lastTime)
-                .time(snapshot.readTime)
-                .time(snapshot.timeBefore);
+        out.optional(snapshot.firstRow, position -> HistoryCodec.write(out, position));
+        HistoryCodec.write(out, snapshot.lowest);
+        HistoryCodec.write(out, snapshot.highest);
+        HistoryCodec.write(out, snapshot.positionBefore);
+        out.time(snapshot.firstTime).time(snapshot.lastTime).time(snapshot.readTime);
+        out.time(snapshot.timeBefore);
     }
 
     private static ConnectorSnapshot readSnapshot(ByteReader in) {
@@ -150,7 +143,7 @@ final class TableStateCodec {
         snapshot.isFirst = in.flag();
         snapshot.isOpen = in.flag();
         snapshot.hasLastRow = in.flag();
-        snapshot.firstRow = in.count() == 0 ? null : HistoryCodec.readPosition(in);
+        snapshot.firstRow = in.optional(() -> HistoryCodec.readPosition(in));
         snapshot.lowest = HistoryCodec.readPosition(in);
         snapshot.highest = HistoryCodec.readPosition(in);
         snapshot.positionBefore = HistoryCodec.readPosition(in);
@@ -162,14 +155,9 @@ final class TableStateCodec {
     }
 
     private static void write(ByteWriter out, TableStorage storage) {
-        out.signed(storage.keys)
-                .signed(storage.bytes)
-                .unsigned(storage.lastPage)
-                .text(storage.cursor);
-        out.time(storage.prunableFrom)
-                .time(storage.clearedFrom)
-                .time(storage.deleteExpiresAt)
-                .time(storage.cleanedAt);
+        out.signed(storage.keys).signed(storage.bytes).unsigned(storage.lastPage);
+        out.text(storage.cursor).time(storage.prunableFrom).time(storage.clearedFrom);
+        out.time(storage.deleteExpiresAt).time(storage.cleanedAt);
         HistoryCodec.write(out, storage.forgottenPosition).time(storage.forgottenTime);
         out.each(storage.oldTruncates, moment -> LegacyTableRows.write(out, moment));
     }

@@ -6,7 +6,9 @@ import dev.tenon.core.time.Times;
 import dev.tenon.state.codec.ByteReader;
 import dev.tenon.state.codec.ByteWriter;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.function.Predicate;
 
 /**
  * The rows of one segment whose keys share a hash. Its stored head lists the chunks, with their times and matched
@@ -122,11 +124,16 @@ final class Bucket {
     }
 
     private int firstWithEarlierRowFrom(long time) {
+        return firstWhere(chunks, chunk -> chunk.earlierMaxTime >= time);
+    }
+
+    /** Searches for the first chunk that passes a test which all later ones pass too. */
+    static int firstWhere(List<Chunk> chunks, Predicate<Chunk> test) {
         int low = 0;
         int high = chunks.size();
         while (low < high) {
             int middle = (low + high) >>> 1;
-            if (chunks.get(middle).earlierMaxTime >= time) {
+            if (test.test(chunks.get(middle))) {
                 high = middle;
             } else {
                 low = middle + 1;
@@ -177,11 +184,8 @@ final class Bucket {
     }
 
     byte[] fieldOf(Chunk chunk) {
-        return new ByteWriter(24)
-                .oneByte('c')
-                .unsigned(number)
-                .unsigned(chunk.first)
-                .toArray();
+        ByteWriter field = new ByteWriter(24).oneByte('c');
+        return field.unsigned(number).unsigned(chunk.first).toArray();
     }
 
     /** Adds the head, and the chunks that are not stored yet, each as a field and its value. */
@@ -197,13 +201,11 @@ final class Bucket {
             if (!chunk.sealed) {
                 head.raw(requireNonNull(chunk.bytes), 0, chunk.size);
             } else if (!chunk.stored) {
-                fieldsAndValues.add(fieldOf(chunk));
-                fieldsAndValues.add(requireNonNull(chunk.bytes));
+                Collections.addAll(fieldsAndValues, fieldOf(chunk), requireNonNull(chunk.bytes));
                 chunk.stored = true;
             }
         }
-        fieldsAndValues.add(headField(number));
-        fieldsAndValues.add(head.toArray());
+        Collections.addAll(fieldsAndValues, headField(number), head.toArray());
     }
 
     /** Decodes the stored head, and keeps the cached sealed chunks that it still lists. */
@@ -217,7 +219,7 @@ final class Bucket {
         nextTime = Times.BEGINNING;
         ByteReader in = new ByteReader(head);
         rows = in.count();
-        fingerprints.makeRoom(rows);
+        fingerprints.ensureCapacity(rows);
         for (int left = in.count(); left > 0; left--) {
             int first = in.count();
             while (knownAt < known.size() && known.get(knownAt).first < first) {

@@ -68,16 +68,16 @@ public final class BufferScan {
 
     private List<Bucket> fetch(Store store, Segment segment, List<Integer> numbers) {
         for (int tries = 0; tries < TRIES; tries++) {
-            SegmentCache copy = new SegmentCache(segment);
+            SegmentCache cache = new SegmentCache(segment);
             StateTransaction reads =
                     new StateTransaction(store, Store.ANY_VERSION, Store.NO_STATE, new Header(), 0, 1, Tuning.DEFAULT);
             try {
-                numbers.forEach(copy::wantHead);
-                copy.request(reads);
+                numbers.forEach(cache::wantHead);
+                cache.request(reads);
                 reads.fetch();
-                List<Bucket> buckets = numbers.stream().map(copy::bucket).toList();
-                buckets.forEach(bucket -> bucket.chunks.forEach(chunk -> copy.wantChunk(reads, bucket, chunk)));
-                copy.request(reads);
+                List<Bucket> buckets = numbers.stream().map(cache::bucket).toList();
+                buckets.forEach(bucket -> bucket.chunks.forEach(chunk -> cache.wantChunk(reads, bucket, chunk)));
+                cache.request(reads);
                 reads.fetch();
                 return buckets;
             } catch (TransactionAbort swept) {

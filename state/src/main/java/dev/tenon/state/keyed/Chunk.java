@@ -77,11 +77,8 @@ final class Chunk {
 
     static void pack(
             ByteWriter out, ByteWriter scratch, Row row, char fingerprint, long time, long baseTime, RowLayout layout) {
-        scratch.clear()
-                .oneByte(fingerprint)
-                .oneByte(fingerprint >>> 8)
-                .signed(time - baseTime)
-                .eightBytes(row.id());
+        scratch.clear().oneByte(fingerprint).oneByte(fingerprint >>> 8);
+        scratch.signed(time - baseTime).eightBytes(row.id());
         // A broker may give every event a trace, so only sampled traces are worth storing.
         Trace trace = row.trace();
         layout.write(scratch, trace != null && trace.isSampled() ? trace : null, row.values(), time);

@@ -25,7 +25,7 @@ final class KeyFingerprints {
         return (char) Math.max(1, digest >>> 48);
     }
 
-    void makeRoom(int rows) {
+    void ensureCapacity(int rows) {
         if (places.length < rows) {
             words = Arrays.copyOf(words, (rows + rows / 2) / 4 + 1);
             places = Arrays.copyOf(places, 4 * words.length);
@@ -33,7 +33,7 @@ final class KeyFingerprints {
     }
 
     void note(int ordinal, char fingerprint, int place) {
-        makeRoom(ordinal + 1);
+        ensureCapacity(ordinal + 1);
         int shift = Character.SIZE * (ordinal & 3);
         words[ordinal >>> 2] = (words[ordinal >>> 2] & ~(0xFFFFL << shift)) | (long) fingerprint << shift;
         places[ordinal] = (char) Math.min(FAR, place);

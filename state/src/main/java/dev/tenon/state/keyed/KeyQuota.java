@@ -27,22 +27,22 @@ final class KeyQuota {
         boolean isExact;
     }
 
-    private final List<SegmentCache> copies;
-    private final Map<Long, Allowance> roomByDigest = new HashMap<>();
+    private final List<SegmentCache> caches;
+    private final Map<Long, Allowance> allowances = new HashMap<>();
 
     /** The rows of this transaction, by a hash of their keys. */
     private int @Nullable [] batchRows;
 
     private long bufferRows;
 
-    KeyQuota(List<SegmentCache> copies) {
-        this.copies = copies;
+    KeyQuota(List<SegmentCache> caches) {
+        this.caches = caches;
     }
 
     /** Starts a transaction. */
     void begin(long keptRows) {
         bufferRows = keptRows;
-        roomByDigest.clear();
+        allowances.clear();
         batchRows = null;
     }
 
@@ -54,36 +54,36 @@ final class KeyQuota {
     /** Reserves space for one row, or returns false if the key is at its limit. */
     boolean take(StateTransaction transaction, long digest, boolean matchEndsRow) {
         long limit = transaction.tuning().maxKeyRows();
-        Allowance room = roomByDigest.get(digest);
-        if (room == null) {
+        Allowance allowance = allowances.get(digest);
+        if (allowance == null) {
             batchRows = batchRows == null ? new int[BATCH_BUCKETS] : batchRows;
             long known = batchRows[Math.floorMod(digest, BATCH_BUCKETS)]++;
             long earlier = known;
-            for (SegmentCache copy : copies) {
-                known += copy.knownRows(copy.bucketOf(digest));
+            for (SegmentCache cache : caches) {
+                known += cache.knownRows(cache.bucketOf(digest));
             }
             if (known < Math.min(limit, Math.max(LEAST_CROWDED_ROWS, limit / CROWDED_PART))) {
                 return true;
             }
-            room = new Allowance();
-            room.taken = Math.min(earlier, limit / 2);
-            room.rows = limit - rowsOfBuckets(transaction, digest);
-            roomByDigest.put(digest, room);
+            allowance = new Allowance();
+            allowance.taken = Math.min(earlier, limit / 2);
+            allowance.rows = limit - rowsOfBuckets(transaction, digest);
+            allowances.put(digest, allowance);
         }
-        if (room.taken >= room.rows && !room.isExact) {
-            room.rows = limit - rowsOfKey(transaction, digest, matchEndsRow);
-            room.isExact = true;
+        if (allowance.taken >= allowance.rows && !allowance.isExact) {
+            allowance.rows = limit - rowsOfKey(transaction, digest, matchEndsRow);
+            allowance.isExact = true;
         }
-        return room.taken++ < room.rows;
+        return allowance.taken++ < allowance.rows;
     }
 
     /** Returns an upper bound on the key's rows, using only the bucket heads. */
     private long rowsOfBuckets(StateTransaction transaction, long digest) {
-        copies.forEach(copy -> copy.wantHead(copy.bucketOf(digest)));
+        caches.forEach(cache -> cache.wantHead(cache.bucketOf(digest)));
         fetch(transaction);
         long rows = 0;
-        for (SegmentCache copy : copies) {
-            for (Chunk chunk : bucketOf(copy, digest).chunks) {
+        for (SegmentCache cache : caches) {
+            for (Chunk chunk : cache.bucketFor(digest).chunks) {
                 rows += chunk.rows;
             }
         }
@@ -91,20 +91,20 @@ final class KeyQuota {
     }
 
     private long rowsOfKey(StateTransaction transaction, long digest, boolean matchEndsRow) {
-        for (SegmentCache copy : copies) {
-            Bucket bucket = bucketOf(copy, digest);
+        for (SegmentCache cache : caches) {
+            Bucket bucket = cache.bucketFor(digest);
             for (Chunk chunk : bucket.chunks) {
-                if (!chunk.indexed || chunk.minTime < copy.segment.sweptTo(bucket.number, chunk.first)) {
-                    copy.wantChunk(transaction, bucket, chunk);
+                if (!chunk.indexed || chunk.minTime < cache.segment.sweptTo(bucket.number, chunk.first)) {
+                    cache.wantChunk(transaction, bucket, chunk);
                 }
             }
         }
         fetch(transaction);
         long rows = 0;
-        for (SegmentCache copy : copies) {
-            Bucket bucket = bucketOf(copy, digest);
+        for (SegmentCache cache : caches) {
+            Bucket bucket = cache.bucketFor(digest);
             for (Chunk chunk : bucket.chunks) {
-                long gone = (matchEndsRow ? chunk.matched : 0) | sweptRows(copy.segment, bucket, chunk);
+                long gone = (matchEndsRow ? chunk.matched : 0) | sweptRows(cache.segment, bucket, chunk);
                 rows += Long.bitCount(bucket.rowsWith(KeyFingerprints.of(digest), chunk) & ~gone);
             }
         }
@@ -123,12 +123,8 @@ final class KeyQuota {
         return swept;
     }
 
-    private static Bucket bucketOf(SegmentCache copy, long digest) {
-        return copy.bucket(copy.bucketOf(digest));
-    }
-
     private void fetch(StateTransaction transaction) {
-        copies.forEach(copy -> copy.request(transaction));
+        caches.forEach(cache -> cache.request(transaction));
         transaction.fetch();
     }
 }

@@ -41,18 +41,20 @@ public final class PartnerScan {
      */
     public long visit(long place, boolean mayStop, Predicate<BufferedRow> visitor) {
         List<BufferedRow> rows = new ArrayList<>();
-        for (SegmentCache copy : buffer.copiesIn(from, to)) {
-            long first = copy.segment.number << ORDINAL_BITS;
-            Bucket bucket = copy.bucket(copy.bucketOf(digest));
+        for (SegmentCache cache : buffer.cachesIn(from, to)) {
+            long first = cache.segment.number << ORDINAL_BITS;
+            Bucket bucket = cache.bucketFor(digest);
             List<Chunk> chunks = bucket.near(from, to);
-            for (int i = firstEndingAfter(chunks, place - first); i < chunks.size(); i++) {
+            for (int i = Bucket.firstWhere(chunks, chunk -> chunk.first + chunk.rows > place - first);
+                    i < chunks.size();
+                    i++) {
                 Chunk chunk = chunks.get(i);
                 if (!mayHold(bucket, chunk)) {
                     continue;
                 }
-                fetchFrom(copy, bucket, chunks, i);
+                fetchFrom(cache, bucket, chunks, i);
                 rows.clear();
-                buffer.find(copy, bucket, chunk, digest, from, to, rows);
+                buffer.find(cache, bucket, chunk, digest, from, to, rows);
                 for (BufferedRow row : rows) {
                     long own = first + StoredTimeBuffer.ordinalOf(row);
                     if (own >= place && !visitor.test(row)) {
@@ -76,33 +78,21 @@ public final class PartnerScan {
     }
 
     /** A semi join may need only the first row, so the fetches start small. */
-    private void fetchFrom(SegmentCache copy, Bucket bucket, List<Chunk> chunks, int first) {
+    private void fetchFrom(SegmentCache cache, Bucket bucket, List<Chunk> chunks, int first) {
         if (chunks.get(first).bytes != null) {
             return;
         }
         long bytes = 0;
-        for (int i = first; i < chunks.size() && bytes < Math.min(fetchBytes, transaction.pageBytes() / 2 + 1); i++) {
+        for (int i = first;
+                i < chunks.size() && bytes < Math.min(fetchBytes, transaction.fetchLimitBytes() / 2 + 1);
+                i++) {
             if (mayHold(bucket, chunks.get(i))) {
-                copy.wantChunk(transaction, bucket, chunks.get(i));
+                cache.wantChunk(transaction, bucket, chunks.get(i));
                 bytes += chunks.get(i).size;
             }
         }
         fetchBytes = Math.min(LARGEST_FETCH_BYTES, 4 * fetchBytes);
-        copy.request(transaction);
+        cache.request(transaction);
         transaction.fetch();
-    }
-
-    private static int firstEndingAfter(List<Chunk> chunks, long ordinal) {
-        int low = 0;
-        int high = chunks.size();
-        while (low < high) {
-            int middle = (low + high) >>> 1;
-            if (chunks.get(middle).first + chunks.get(middle).rows > ordinal) {
-                high = middle;
-            } else {
-                low = middle + 1;
-            }
-        }
-        return low;
     }
 }

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 /** Caches one segment's stored map, and fetches the parts of it that are missing. */
 final class SegmentCache {
     /** Written when the map is created. Its absence tells a map that has vanished from one whose buckets are empty. */
-    private static final byte[] WITNESS = {'w'};
+    private static final byte[] SENTINEL = {'w'};
 
     /** The segment's entry in the current transaction's header. */
     Segment segment;
@@ -62,7 +62,7 @@ final class SegmentCache {
             // If it were treated as empty, it would overwrite the stored rows.
             throw new IllegalStateException("the bucket was not fetched");
         }
-        return anyCopyOf(number);
+        return cachedBucket(number);
     }
 
     /** Returns how many rows had been added to a bucket when it was last seen, or 0 if it is not cached. */
@@ -76,7 +76,12 @@ final class SegmentCache {
         return whole || (bucket != null && bucket.epoch == epoch);
     }
 
-    private Bucket anyCopyOf(int number) {
+    /** The fetched bucket in which a key's rows lie. */
+    Bucket bucketFor(long digest) {
+        return bucket(bucketOf(digest));
+    }
+
+    private Bucket cachedBucket(int number) {
         Bucket bucket = buckets[number];
         if (bucket == null) {
             bucket = new Bucket(number);
@@ -107,7 +112,7 @@ final class SegmentCache {
         Map<Chunk, Bucket> chunks = new LinkedHashMap<>(wantedChunks);
         wantedHeads.clear();
         wantedChunks.clear();
-        List<byte[]> fields = new ArrayList<>(List.of(WITNESS));
+        List<byte[]> fields = new ArrayList<>(List.of(SENTINEL));
         for (int number : heads) {
             fields.add(Bucket.headField(number));
         }
@@ -116,7 +121,7 @@ final class SegmentCache {
             Iterator<byte @Nullable []> next = values.iterator();
             present(next.next());
             for (int number : heads) {
-                Bucket bucket = anyCopyOf(number);
+                Bucket bucket = cachedBucket(number);
                 byte[] head = next.next();
                 if (head != null) {
                     bucket.read(segment.baseTime, head);
@@ -163,7 +168,7 @@ final class SegmentCache {
         }
         List<byte[]> fieldsAndValues = new ArrayList<>();
         if (!isStored()) {
-            fieldsAndValues.addAll(List.of(WITNESS, WITNESS));
+            fieldsAndValues.addAll(List.of(SENTINEL, SENTINEL));
         }
         ByteWriter scratch = new ByteWriter(2048);
         for (Bucket bucket : dirty) {
@@ -171,9 +176,7 @@ final class SegmentCache {
             account(bucket);
         }
         transaction.write(new Store.Put(segment.map(), fieldsAndValues));
-        if (!removedFields.isEmpty()) {
-            transaction.write(new Store.Remove(segment.map(), List.copyOf(removedFields)));
-        }
+        transaction.write(new Store.Remove(segment.map(), List.copyOf(removedFields)));
         if (!isStored()) {
             transaction.write(new Store.Expire(segment.map(), expiresAt));
         }

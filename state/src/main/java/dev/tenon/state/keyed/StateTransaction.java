@@ -110,6 +110,14 @@ public class StateTransaction {
         readers.clear();
     }
 
+    /** Reads fields of a map at once, in one round trip with the queued reads. See {@link Store.Read}. */
+    public List<byte @Nullable []> read(String map, List<byte[]> fields) {
+        List<byte @Nullable []> values = new ArrayList<>();
+        request(new Store.Read(map, fields), values::addAll);
+        fetch();
+        return values;
+    }
+
     /**
      * Returns the next few field names of a map. A scan is not tied to a state version, so fetch the values separately.
      */
@@ -117,8 +125,12 @@ public class StateTransaction {
         return store.scan(map, cursor, Math.max(1, maxRows / 16));
     }
 
+    /** Adds a write to the commit, unless it names no field. */
     public void write(Store.Write write) {
-        writes.add(write);
+        if (!(write instanceof Store.Put put && put.fieldsAndValues().isEmpty())
+                && !(write instanceof Store.Remove remove && remove.fields().isEmpty())) {
+            writes.add(write);
+        }
     }
 
     /**
@@ -130,10 +142,10 @@ public class StateTransaction {
 
     /** Whether work that can be deferred should stop now, to leave memory for downstream joins. */
     public boolean isFull() {
-        return heldBytes > pageBytes();
+        return heldBytes > fetchLimitBytes();
     }
 
-    long pageBytes() {
+    long fetchLimitBytes() {
         return tuning.maxHeldBytes() / 4;
     }
 

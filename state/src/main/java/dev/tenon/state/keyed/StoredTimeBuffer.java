@@ -35,12 +35,12 @@ public final class StoredTimeBuffer implements TimeBuffer, CachedRows {
     private final RowLayout layout;
     private final boolean matchEndsRow;
     private final long extraTtlMicros;
-    private final List<SegmentCache> copies = new ArrayList<>();
+    private final List<SegmentCache> caches = new ArrayList<>();
     private final List<Chunk> scratchChunks = new ArrayList<>();
     private final List<BufferedRow> scratchRows = new ArrayList<>();
     private final ByteWriter packed = new ByteWriter(128);
     private final ByteWriter scratch = new ByteWriter(128);
-    private final KeyQuota quota = new KeyQuota(copies);
+    private final KeyQuota quota = new KeyQuota(caches);
     private BufferState state = new BufferState();
     private @Nullable StateTransaction current;
 
@@ -67,12 +67,12 @@ public final class StoredTimeBuffer implements TimeBuffer, CachedRows {
         adding = false;
         quota.begin(state.rows());
         Map<Long, SegmentCache> known = new HashMap<>();
-        copies.forEach(copy -> known.put(copy.segment.number, copy));
-        copies.clear();
+        caches.forEach(cache -> known.put(cache.segment.number, cache));
+        caches.clear();
         for (Segment segment : state.segments) {
-            SegmentCache copy = known.computeIfAbsent(segment.number, number -> new SegmentCache(segment));
-            copy.follow(segment);
-            copies.add(copy);
+            SegmentCache cache = known.computeIfAbsent(segment.number, number -> new SegmentCache(segment));
+            cache.follow(segment);
+            caches.add(cache);
         }
     }
 
@@ -94,21 +94,21 @@ public final class StoredTimeBuffer implements TimeBuffer, CachedRows {
     @Override
     public void reopen() {
         state.keepFrom = Times.BEGINNING;
-        if (!copies.isEmpty() && copies.get(copies.size() - 1).segment.sweepingTo != Times.BEGINNING) {
+        if (!caches.isEmpty() && newest().segment.sweepingTo != Times.BEGINNING) {
             closeSegment();
         }
     }
 
     /** Closes the newest segment, which must exist, so that the next rows go into a new one. */
     public void closeSegment() {
-        Segment last = copies.get(copies.size() - 1).segment;
+        Segment last = newest().segment;
         last.added = Math.max(last.added, last.capacity);
     }
 
     @Override
     public boolean isCached() {
-        for (SegmentCache copy : copies) {
-            if (!copy.whole) {
+        for (SegmentCache cache : caches) {
+            if (!cache.whole) {
                 return false;
             }
         }
@@ -118,43 +118,43 @@ public final class StoredTimeBuffer implements TimeBuffer, CachedRows {
     @Override
     public void open(int rows, long time) {
         adding = true;
-        Segment last = copies.isEmpty() ? null : copies.get(copies.size() - 1).segment;
+        Segment last = caches.isEmpty() ? null : newest().segment;
         if (last != null && last.live > 0 && last.added < last.capacity && last.added + rows <= 2 * last.capacity) {
             return;
         }
         // A capacity of half the kept rows gives about three segments. If stragglers keep old segments alive, new ones
         // are made larger.
         Tuning tuning = transaction().tuning();
-        long floor = tuning.leastCapacity() << Math.min(10, Math.max(0, copies.size() - 4) / 2);
+        long floor = tuning.leastCapacity() << Math.min(10, Math.max(0, caches.size() - 4) / 2);
         long capacity = Math.max(rows, Math.min(GREATEST_CAPACITY, Math.max(floor, state.rows() / 2)));
         Segment segment =
                 new Segment(++transaction().header().lastSegment, tuning.buckets(capacity, rows), capacity, time);
         state.segments.add(segment);
-        copies.add(new SegmentCache(segment));
+        caches.add(new SegmentCache(segment));
     }
 
     @Override
     public void wantToAdd(long digest) {
-        SegmentCache last = copies.get(copies.size() - 1);
+        SegmentCache last = newest();
         last.wantHead(last.bucketOf(digest));
     }
 
     @Override
     public void wantIndex(long digest, long from, long to) {
-        for (SegmentCache copy : copies) {
-            if (mayBeSearched(copy, from, to)) {
-                copy.wantHead(copy.bucketOf(digest));
+        for (SegmentCache cache : caches) {
+            if (mayBeSearched(cache, from, to)) {
+                cache.wantHead(cache.bucketOf(digest));
             }
         }
     }
 
     @Override
     public void wantRows(long digest, long from, long to) {
-        for (SegmentCache copy : copies) {
-            if (copy.whole || !mayBeSearched(copy, from, to)) {
+        for (SegmentCache cache : caches) {
+            if (cache.whole || !mayBeSearched(cache, from, to)) {
                 continue;
             }
-            Bucket bucket = copy.bucket(copy.bucketOf(digest));
+            Bucket bucket = cache.bucketFor(digest);
             if (bucket.absent == 0) {
                 continue;
             }
@@ -167,7 +167,7 @@ public final class StoredTimeBuffer implements TimeBuffer, CachedRows {
             }
             for (Chunk chunk : scratchChunks) {
                 if (liveRowsOf(chunk) != 0) {
-                    copy.wantChunk(transaction(), bucket, chunk);
+                    cache.wantChunk(transaction(), bucket, chunk);
                 }
             }
         }
@@ -217,8 +217,8 @@ public final class StoredTimeBuffer implements TimeBuffer, CachedRows {
 
     /** Queues the reads of all that is wanted. */
     public void request() {
-        for (SegmentCache copy : copies) {
-            copy.request(transaction());
+        for (SegmentCache cache : caches) {
+            cache.request(transaction());
         }
     }
 
@@ -230,23 +230,24 @@ public final class StoredTimeBuffer implements TimeBuffer, CachedRows {
     @Override
     public void find(long digest, long from, long to, List<BufferedRow> found) {
         char fingerprint = KeyFingerprints.of(digest);
-        for (int i = 0; i < copies.size(); i++) {
-            SegmentCache copy = copies.get(i);
-            Segment segment = copy.segment;
+        for (int i = 0; i < caches.size(); i++) {
+            SegmentCache cache = caches.get(i);
+            Segment segment = cache.segment;
             if (!overlaps(segment, from, to)) {
                 continue;
             }
-            Bucket bucket = copy.bucket(copy.bucketOf(digest));
+            Bucket bucket = cache.bucketFor(digest);
             scratchChunks.clear();
             bucket.chunksWith(fingerprint, Math.max(from, segment.sweptTo), to, scratchChunks);
             for (int c = 0; c < scratchChunks.size(); c++) {
-                find(copy, bucket, scratchChunks.get(c), digest, from, to, found);
+                find(cache, bucket, scratchChunks.get(c), digest, from, to, found);
             }
         }
     }
 
-    void find(SegmentCache copy, Bucket bucket, Chunk chunk, long digest, long from, long to, List<BufferedRow> found) {
-        Segment segment = copy.segment;
+    void find(
+            SegmentCache cache, Bucket bucket, Chunk chunk, long digest, long from, long to, List<BufferedRow> found) {
+        Segment segment = cache.segment;
         long first = Math.max(from, segment.sweptTo(bucket.number, chunk.first));
         long rows = chunk.maxTime < first ? 0 : bucket.rowsWith(KeyFingerprints.of(digest), chunk) & liveRowsOf(chunk);
         if (rows == 0) {
@@ -258,7 +259,7 @@ public final class StoredTimeBuffer implements TimeBuffer, CachedRows {
             cursor.skipTo(index, bucket.placeOf(chunk, index));
             long time = cursor.time(segment.baseTime);
             if (time >= first && time <= to) {
-                found.add(new Found(cursor.row(time, layout), copy, bucket, chunk, index));
+                found.add(new Found(cursor.row(time, layout), cache, bucket, chunk, index, matchEndsRow));
             }
         }
     }
@@ -268,8 +269,10 @@ public final class StoredTimeBuffer implements TimeBuffer, CachedRows {
         return (-1L >>> (Chunk.MAX_ROWS - chunk.rows)) & ~(matchEndsRow ? chunk.matched : 0);
     }
 
-    List<SegmentCache> copiesIn(long from, long to) {
-        return copies.stream().filter(copy -> overlaps(copy.segment, from, to)).toList();
+    List<SegmentCache> cachesIn(long from, long to) {
+        return caches.stream()
+                .filter(cache -> overlaps(cache.segment, from, to))
+                .toList();
     }
 
     /** Where a row that was found stands in its bucket. */
@@ -279,12 +282,11 @@ public final class StoredTimeBuffer implements TimeBuffer, CachedRows {
 
     @Override
     public boolean isHot(long digest, long from, long to) {
-        for (SegmentCache copy : copies) {
-            if (overlaps(copy.segment, from, to)) {
-                List<Chunk> near = copy.bucket(copy.bucketOf(digest)).near(from, to);
-                if (!near.isEmpty()
-                        && near.get(near.size() - 1).first - near.get(0).first
-                                > 2 * transaction().tuning().rowsPerBucket()) {
+        for (SegmentCache cache : caches) {
+            if (overlaps(cache.segment, from, to)) {
+                List<Chunk> near = cache.bucketFor(digest).near(from, to);
+                int rows = near.isEmpty() ? 0 : near.get(near.size() - 1).first - near.get(0).first;
+                if (rows > 2 * transaction().tuning().rowsPerBucket()) {
                     return true;
                 }
             }
@@ -300,16 +302,16 @@ public final class StoredTimeBuffer implements TimeBuffer, CachedRows {
 
     @Override
     public void add(long digest, long time, Row row, boolean matched) {
-        SegmentCache copy = copies.get(copies.size() - 1);
-        Segment segment = copy.segment;
-        Bucket bucket = copy.bucket(copy.bucketOf(digest));
+        SegmentCache cache = newest();
+        Segment segment = cache.segment;
+        Bucket bucket = cache.bucketFor(digest);
         char fingerprint = KeyFingerprints.of(digest);
         Chunk.pack(packed, scratch, row, fingerprint, time, segment.baseTime, layout);
         Chunk chunk = bucket.append(packed, fingerprint, time);
         if (matched) {
             chunk.matched |= 1L << (chunk.rows - 1);
         }
-        copy.changed(bucket);
+        cache.changed(bucket);
         segment.added++;
         segment.live++;
         segment.bytes += packed.size();
@@ -321,8 +323,8 @@ public final class StoredTimeBuffer implements TimeBuffer, CachedRows {
     public boolean expire(long before, @Nullable ObjLongConsumer<Row> unmatched) {
         state.keepFrom = Math.max(state.keepFrom, before);
         Sweep sweep = new Sweep(transaction(), layout, matchEndsRow, unmatched);
-        for (SegmentCache copy : copies) {
-            if (!sweep.run(copy, state.keepFrom)) {
+        for (SegmentCache cache : caches) {
+            if (!sweep.run(cache, state.keepFrom)) {
                 return false;
             }
         }
@@ -331,8 +333,8 @@ public final class StoredTimeBuffer implements TimeBuffer, CachedRows {
 
     /** Gives every stored map the header's expiry. */
     public void renew(StateTransaction transaction) {
-        for (SegmentCache copy : copies) {
-            transaction.write(new Store.Expire(copy.segment.map(), transaction.header().expiresAt + extraTtlMicros));
+        for (SegmentCache cache : caches) {
+            transaction.write(new Store.Expire(cache.segment.map(), transaction.header().expiresAt + extraTtlMicros));
         }
     }
 
@@ -343,11 +345,11 @@ public final class StoredTimeBuffer implements TimeBuffer, CachedRows {
 
     @Override
     public void flush(StateTransaction transaction) {
-        for (SegmentCache copy : copies) {
-            if (copy.segment.live > 0) {
-                copy.flush(transaction, transaction.header().expiresAt + extraTtlMicros);
-            } else if (copy.isStored()) {
-                transaction.write(new Store.Drop(copy.segment.map()));
+        for (SegmentCache cache : caches) {
+            if (cache.segment.live > 0) {
+                cache.flush(transaction, transaction.header().expiresAt + extraTtlMicros);
+            } else if (cache.isStored()) {
+                transaction.write(new Store.Drop(cache.segment.map()));
             }
         }
         state.segments.removeIf(segment -> segment.live == 0);
@@ -356,21 +358,21 @@ public final class StoredTimeBuffer implements TimeBuffer, CachedRows {
     @Override
     public void committed(long stateVersion) {
         current = null;
-        copies.removeIf(copy -> copy.segment.live == 0);
-        copies.forEach(copy -> copy.committed(stateVersion));
+        caches.removeIf(cache -> cache.segment.live == 0);
+        caches.forEach(cache -> cache.committed(stateVersion));
     }
 
     @Override
     public void discard() {
-        copies.removeIf(copy -> !copy.isStored());
-        copies.forEach(SegmentCache::discard);
+        caches.removeIf(cache -> !cache.isStored());
+        caches.forEach(SegmentCache::discard);
     }
 
     @Override
     public long weight() {
         long weight = 0;
-        for (SegmentCache copy : copies) {
-            weight += copy.weight();
+        for (SegmentCache cache : caches) {
+            weight += cache.weight();
         }
         return weight;
     }
@@ -379,8 +381,8 @@ public final class StoredTimeBuffer implements TimeBuffer, CachedRows {
     public void trim(long bytes) {
         long left = bytes;
         for (boolean fingerprintsToo : new boolean[] {false, true}) {
-            for (SegmentCache copy : copies) {
-                left = copy.trim(left, fingerprintsToo);
+            for (SegmentCache cache : caches) {
+                left = cache.trim(left, fingerprintsToo);
             }
         }
     }
@@ -389,34 +391,21 @@ public final class StoredTimeBuffer implements TimeBuffer, CachedRows {
         return requireNonNull(current);
     }
 
+    private SegmentCache newest() {
+        return caches.get(caches.size() - 1);
+    }
+
     /** The newest segment's span grows as a batch adds to it, so it can come to overlap after the fetch. */
-    private boolean mayBeSearched(SegmentCache copy, long from, long to) {
-        return overlaps(copy.segment, from, to) || (adding && copy == copies.get(copies.size() - 1));
+    private boolean mayBeSearched(SegmentCache cache, long from, long to) {
+        return overlaps(cache.segment, from, to) || (adding && cache == newest());
     }
 
     private static boolean overlaps(Segment segment, long from, long to) {
         return segment.live > 0 && segment.minTime <= to && segment.maxTime >= from;
     }
 
-    private final class Found implements BufferedRow {
-        private final Row row;
-        private final SegmentCache copy;
-        private final Bucket bucket;
-        private final Chunk chunk;
-        private final int index;
-
-        Found(Row row, SegmentCache copy, Bucket bucket, Chunk chunk, int index) {
-            this.row = row;
-            this.copy = copy;
-            this.bucket = bucket;
-            this.chunk = chunk;
-            this.index = index;
-        }
-
-        @Override
-        public Row row() {
-            return row;
-        }
+    private record Found(Row row, SegmentCache cache, Bucket bucket, Chunk chunk, int index, boolean matchEndsRow)
+            implements BufferedRow {
 
         @Override
         public boolean matched() {
@@ -426,8 +415,8 @@ public final class StoredTimeBuffer implements TimeBuffer, CachedRows {
         @Override
         public void markMatched() {
             chunk.matched |= 1L << index;
-            copy.changed(bucket);
-            copy.segment.live -= matchEndsRow ? 1 : 0;
+            cache.changed(bucket);
+            cache.segment.live -= matchEndsRow ? 1 : 0;
         }
     }
 }

@@ -12,28 +12,16 @@ import org.jspecify.annotations.Nullable;
  * Removes a segment's due rows, a few buckets or a part of one at a time, so that any number of them can go in bounded
  * commits.
  */
-final class Sweep {
+record Sweep(
+        StateTransaction transaction,
+        RowLayout layout,
+        boolean matchEndsRow,
+        @Nullable ObjLongConsumer<Row> unmatched) {
     private record Place(int bucket, int firstRow) {}
 
-    private final StateTransaction transaction;
-    private final RowLayout layout;
-    private final boolean matchEndsRow;
-    private final @Nullable ObjLongConsumer<Row> unmatched;
-
-    Sweep(
-            StateTransaction transaction,
-            RowLayout layout,
-            boolean matchEndsRow,
-            @Nullable ObjLongConsumer<Row> unmatched) {
-        this.transaction = transaction;
-        this.layout = layout;
-        this.matchEndsRow = matchEndsRow;
-        this.unmatched = unmatched;
-    }
-
     /** Returns whether no row before {@code keepFrom} is left. */
-    boolean run(SegmentCache copy, long keepFrom) {
-        Segment segment = copy.segment;
+    boolean run(SegmentCache cache, long keepFrom) {
+        Segment segment = cache.segment;
         if (unmatched == null && segment.maxTime < keepFrom) {
             segment.live = 0;
         }
@@ -47,7 +35,7 @@ final class Sweep {
             }
             long nextTime = Times.END;
             while (segment.sweptBuckets < segment.buckets && transaction.maySweepMore()) {
-                nextTime = Math.min(nextTime, sweepSomeBuckets(copy));
+                nextTime = Math.min(nextTime, sweepSomeBuckets(cache));
             }
             if (segment.sweptBuckets == segment.buckets) {
                 segment.sweptBuckets = 0;
@@ -59,46 +47,46 @@ final class Sweep {
     }
 
     /** Sweeps the next few buckets, and returns a lower bound on the times of the rows left in them. */
-    private long sweepSomeBuckets(SegmentCache copy) {
-        Segment segment = copy.segment;
+    private long sweepSomeBuckets(SegmentCache cache) {
+        Segment segment = cache.segment;
         int first = segment.sweptBuckets;
         int end = Math.min(segment.buckets, first + Math.max(1, transaction.maxRows() / 64));
         for (int number = first; number < end; number++) {
-            copy.wantHead(number);
+            cache.wantHead(number);
         }
-        fetch(copy);
-        Place stop = wantDueChunks(copy, end);
-        fetch(copy);
+        fetch(cache);
+        Place stop = wantDueChunks(cache, end);
+        fetch(cache);
         long nextTime = Times.END;
         while (segment.sweptBuckets < stop.bucket()) {
-            Bucket bucket = copy.bucket(segment.sweptBuckets);
+            Bucket bucket = cache.bucket(segment.sweptBuckets);
             if (hasDue(bucket, segment)) {
                 long next = sweep(bucket, segment, Integer.MAX_VALUE);
                 // For the rows that an earlier commit swept, no tighter bound is known.
                 bucket.nextTime = segment.sweptRows > 0 ? segment.sweepingTo : next;
                 bucket.nextTimeFrom = segment.sweepingTo;
             }
-            copy.removeChunksBefore(bucket, Integer.MAX_VALUE, segment.sweepingTo);
+            cache.removeChunksBefore(bucket, Integer.MAX_VALUE, segment.sweepingTo);
             nextTime = Math.min(nextTime, bucket.nextTime);
             segment.sweptBuckets++;
             segment.sweptRows = 0;
         }
         if (stop.firstRow() > 0) {
-            Bucket bucket = copy.bucket(stop.bucket());
+            Bucket bucket = cache.bucket(stop.bucket());
             sweep(bucket, segment, stop.firstRow());
-            copy.removeChunksBefore(bucket, stop.firstRow(), segment.sweepingTo);
+            cache.removeChunksBefore(bucket, stop.firstRow(), segment.sweepingTo);
             segment.sweptRows = stop.firstRow();
         }
         return nextTime;
     }
 
     /** Requests as many due chunks as fit, and at least one. Returns the position after them. */
-    private Place wantDueChunks(SegmentCache copy, int end) {
-        Segment segment = copy.segment;
+    private Place wantDueChunks(SegmentCache cache, int end) {
+        Segment segment = cache.segment;
         long rows = 0;
         long bytes = 0;
         for (int number = segment.sweptBuckets; number < end; number++) {
-            Bucket bucket = copy.bucket(number);
+            Bucket bucket = cache.bucket(number);
             if (rows >= transaction.rowsToSweep()) {
                 return new Place(number, 0);
             }
@@ -106,10 +94,11 @@ final class Sweep {
             for (Chunk chunk : hasDue(bucket, segment) ? bucket.chunks : List.<Chunk>of()) {
                 if (chunk.first < from || chunk.minTime >= segment.sweepingTo) {
                     continue;
-                } else if (rows > 0 && (rows >= transaction.tuning().maxRows() || bytes >= transaction.pageBytes())) {
+                } else if (rows > 0
+                        && (rows >= transaction.tuning().maxRows() || bytes >= transaction.fetchLimitBytes())) {
                     return new Place(number, chunk.first);
                 }
-                copy.wantChunk(transaction, bucket, chunk);
+                cache.wantChunk(transaction, bucket, chunk);
                 rows += chunk.rows;
                 bytes += chunk.size;
             }
@@ -154,8 +143,8 @@ final class Sweep {
         return nextTime;
     }
 
-    private void fetch(SegmentCache copy) {
-        copy.request(transaction);
+    private void fetch(SegmentCache cache) {
+        cache.request(transaction);
         transaction.fetch();
     }
 }

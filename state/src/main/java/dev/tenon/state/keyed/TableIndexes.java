@@ -73,14 +73,16 @@ final class TableIndexes {
             Key from = joinKey(join, before);
             Key to = joinKey(join, after);
             if (from != null && !from.equals(to)) {
-                changes.computeIfAbsent(map(position, from), unused -> new LinkedHashMap<>())
-                        .put(key, false);
+                changesOf(position, from).put(key, false);
             }
             if (to != null && !to.equals(from)) {
-                changes.computeIfAbsent(map(position, to), unused -> new LinkedHashMap<>())
-                        .put(key, true);
+                changesOf(position, to).put(key, true);
             }
         });
+    }
+
+    private Map<Key, Boolean> changesOf(int join, Key joinKey) {
+        return changes.computeIfAbsent(map(join, joinKey), unused -> new LinkedHashMap<>());
     }
 
     void flush(StateTransaction transaction) {
@@ -94,12 +96,8 @@ final class TableIndexes {
                     removed.add(HistoryCodec.encode(key));
                 }
             });
-            if (!added.isEmpty()) {
-                transaction.write(new Store.Put(index, added));
-            }
-            if (!removed.isEmpty()) {
-                transaction.write(new Store.Remove(index, removed));
-            }
+            transaction.write(new Store.Put(index, added));
+            transaction.write(new Store.Remove(index, removed));
         });
     }
 

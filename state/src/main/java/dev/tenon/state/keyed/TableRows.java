@@ -37,7 +37,7 @@ import org.jspecify.annotations.Nullable;
 /** A table's rows, each with its versions: fetches them, changes them, and writes them back. */
 public final class TableRows implements CachedRows {
     /** A sentinel field that no key encodes to. If it is missing, the whole map was lost, rather than one row. */
-    private static final byte[] WITNESS = {31};
+    private static final byte[] SENTINEL = {31};
 
     private static final byte[] NO_VERSIONS = {};
     private static final int ENTRY_WEIGHT = 320;
@@ -76,7 +76,7 @@ public final class TableRows implements CachedRows {
     private final long deduplicateMicros;
     private final TableIndexes indexes;
     private final VersionPages pages;
-    private final PackedRows copies = new PackedRows();
+    private final PackedRows cache = new PackedRows();
 
     private Map<Key, Entry> entries = new HashMap<>();
     private final Set<Key> dirty = new LinkedHashSet<>();
@@ -139,36 +139,32 @@ public final class TableRows implements CachedRows {
     private void fetchRoots(StateTransaction transaction, List<Key> keys) {
         pages.use(transaction, state.storage);
         List<Key> missing = new ArrayList<>();
-        List<byte[]> fields = new ArrayList<>(List.of(WITNESS));
+        List<byte[]> fields = new ArrayList<>(List.of(SENTINEL));
         int before = entries.size();
         for (Key key : keys) {
             entries.computeIfAbsent(key, unused -> {
                 byte[] field = HistoryCodec.encode(key);
-                ByteReader copy = copies.get(key.digest(), field);
-                if (copy == null) {
+                ByteReader cached = cache.get(key.digest(), field);
+                if (cached == null) {
                     missing.add(key);
                     fields.add(field);
                 }
-                return decode(field, copy == null ? new ByteReader(NO_VERSIONS) : copy);
+                return decode(field, cached == null ? new ByteReader(NO_VERSIONS) : cached);
             });
         }
         transaction.hold((long) (entries.size() - before) * ENTRY_WEIGHT);
         if (missing.isEmpty() || changedBy == Store.NO_STATE) {
             return;
         }
-        transaction.request(new Store.Read(map, fields), values -> {
-            if (values.get(0) == null) {
-                throw new TransactionAbort(TransactionAbort.Reason.STATE_LOST, "the rows of " + table.name());
+        List<byte @Nullable []> values = transaction.read(map, fields);
+        TransactionAbort.unlessLost(values.get(0), "the rows of " + table.name());
+        for (int i = 0; i < missing.size(); i++) {
+            byte[] bytes = values.get(i + 1);
+            cache.put(missing.get(i).digest(), fields.get(i + 1), bytes == null ? NO_VERSIONS : bytes);
+            if (bytes != null) {
+                entries.put(missing.get(i), decode(fields.get(i + 1), new ByteReader(bytes)));
             }
-            for (int i = 0; i < missing.size(); i++) {
-                byte[] bytes = values.get(i + 1);
-                copies.put(missing.get(i).digest(), fields.get(i + 1), bytes == null ? NO_VERSIONS : bytes);
-                if (bytes != null) {
-                    entries.put(missing.get(i), decode(fields.get(i + 1), new ByteReader(bytes)));
-                }
-            }
-        });
-        transaction.fetch();
+        }
     }
 
     private Entry decode(byte[] field, ByteReader in) {
@@ -226,8 +222,8 @@ public final class TableRows implements CachedRows {
             earliest = Math.min(earliest, join.earliestNeeded(watermark));
         }
         state.earliestNeeded = Math.max(state.earliestNeeded, earliest);
-        if (state.order.clearings.size() > 1) {
-            state.order.forgetClearings(state.earliestNeeded);
+        if (state.order.truncateMarkers.size() > 1) {
+            state.order.dropCoveredMarkers(state.earliestNeeded);
         }
     }
 
@@ -243,14 +239,12 @@ public final class TableRows implements CachedRows {
         storage.cursor = scanned.cursor();
         storage.cleanedAt = transaction.nowMicros();
         List<Key> keys = scanned.fields().stream()
-                .filter(field -> !Arrays.equals(field, WITNESS))
+                .filter(field -> !Arrays.equals(field, SENTINEL))
                 .map(field -> HistoryCodec.decodeKey(field, table.key().size()))
                 .toList();
         fetchRoots(transaction, keys);
         for (Key key : keys) {
-            if (!edit(
-                    key,
-                    history -> removeIfEnded(history, transaction.nowMicros()) || history.prune(earliestNeeded()))) {
+            if (!edit(key, history -> removeIfEnded(history, storage.cleanedAt) || history.prune(earliestNeeded()))) {
                 schedule(history(key));
             }
         }
@@ -308,7 +302,7 @@ public final class TableRows implements CachedRows {
         List<byte[]> fieldsAndValues = new ArrayList<>();
         List<byte[]> removed = new ArrayList<>();
         if (changedBy == Store.NO_STATE) {
-            fieldsAndValues.addAll(List.of(WITNESS, WITNESS));
+            fieldsAndValues.addAll(List.of(SENTINEL, SENTINEL));
             state.storage.cleanedAt = transaction.nowMicros();
         }
         for (Key key : dirty) {
@@ -328,12 +322,8 @@ public final class TableRows implements CachedRows {
             state.storage.keys += Integer.signum(bytes.length) - Integer.signum(entry.countedBytes);
             state.storage.bytes += (bytes.length == 0 ? 0 : entry.field.length + bytes.length) - entry.countedBytes;
         }
-        if (!fieldsAndValues.isEmpty()) {
-            transaction.write(new Store.Put(map, fieldsAndValues));
-        }
-        if (!removed.isEmpty()) {
-            transaction.write(new Store.Remove(map, removed));
-        }
+        transaction.write(new Store.Put(map, fieldsAndValues));
+        transaction.write(new Store.Remove(map, removed));
         pages.flush(transaction);
         indexes.flush(transaction);
         state.changedBy = transaction.stateVersion();
@@ -345,7 +335,7 @@ public final class TableRows implements CachedRows {
             changedBy = stateVersion;
         }
         Iterator<byte[]> next = written.iterator();
-        dirty.forEach(key -> copies.put(key.digest(), entry(key).field, next.next()));
+        dirty.forEach(key -> cache.put(key.digest(), entry(key).field, next.next()));
         discard();
     }
 
@@ -361,12 +351,12 @@ public final class TableRows implements CachedRows {
 
     @Override
     public long weight() {
-        return copies.weight();
+        return cache.weight();
     }
 
     @Override
     public void trim(long bytes) {
-        copies.trim(bytes);
+        cache.trim(bytes);
     }
 
     private Entry entry(Key key) {

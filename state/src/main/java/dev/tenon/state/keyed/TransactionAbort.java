@@ -1,5 +1,7 @@
 package dev.tenon.state.keyed;
 
+import org.jspecify.annotations.Nullable;
+
 /** Ends a transaction without a commit. */
 public final class TransactionAbort extends RuntimeException {
     private static final long serialVersionUID = 1;
@@ -19,6 +21,14 @@ public final class TransactionAbort extends RuntimeException {
     public TransactionAbort(Reason reason, String detail) {
         super(detail, null, false, false);
         this.reason = reason;
+    }
+
+    /** Returns a stored value that the header counts on, and aborts if it is missing. */
+    public static byte[] unlessLost(byte @Nullable [] value, String what) {
+        if (value == null) {
+            throw new TransactionAbort(Reason.STATE_LOST, what);
+        }
+        return value;
     }
 
     public Reason reason() {

@@ -12,7 +12,7 @@ import java.util.function.LongSupplier;
  * @param leastCapacity rows in the smallest segment; at least {@code rowsPerBucket}
  * @param sealBytes of a chunk: large enough that a field's overhead in Redis is small, small enough to rewrite for one
  *     event
- * @param maxCopyBytes copies of stored rows that one pipeline may hold, whatever room the process has
+ * @param maxCacheBytes copies of stored rows that one pipeline may hold, whatever room the process has
  * @param maxKeyRows see {@link KeyQuota}
  * @param outcomeBytes the size of a shard's record of recent outcomes. It follows the state's limit, which can change.
  */
@@ -22,7 +22,7 @@ public record Tuning(
         int rowsPerBucket,
         long leastCapacity,
         int sealBytes,
-        long maxCopyBytes,
+        long maxCacheBytes,
         long maxKeyRows,
         long maxResultBytes,
         LongSupplier outcomeBytes) {
@@ -32,14 +32,14 @@ public record Tuning(
     private static final int FINER = 16;
 
     public Tuning(
-            int maxRows, long maxHeldBytes, int rowsPerBucket, long leastCapacity, int sealBytes, long maxCopyBytes) {
+            int maxRows, long maxHeldBytes, int rowsPerBucket, long leastCapacity, int sealBytes, long maxCacheBytes) {
         this(
                 maxRows,
                 maxHeldBytes,
                 rowsPerBucket,
                 leastCapacity,
                 sealBytes,
-                maxCopyBytes,
+                maxCacheBytes,
                 Long.MAX_VALUE,
                 Long.MAX_VALUE,
                 () -> 0);
@@ -65,7 +65,7 @@ public record Tuning(
                 rowsPerBucket,
                 leastCapacity,
                 sealBytes,
-                maxCopyBytes,
+                maxCacheBytes,
                 keyRows,
                 resultBytes,
                 outcomes);

@@ -56,12 +56,9 @@ final class VersionPages implements VersionTree.Pages {
             List<Long> pages = level.stream()
                     .map(descent -> VersionTree.pageAt(descent.from(), descent.timeMicros()))
                     .toList();
-            load(
-                    pages.stream()
-                            .distinct()
-                            .filter(page -> !nodes.containsKey(page))
-                            .toList(),
-                    true);
+            Set<Long> missing = new LinkedHashSet<>(pages);
+            missing.removeIf(nodes::containsKey);
+            load(List.copyOf(missing), true);
             List<Descent> below = new ArrayList<>();
             for (int i = 0; i < pages.size(); i++) {
                 if (nodes.get(pages.get(i)) instanceof VersionTree.Branch branch) {
@@ -110,20 +107,16 @@ final class VersionPages implements VersionTree.Pages {
         List<byte[]> gone = new ArrayList<>();
         for (long page : removed) {
             storage.bytes -= requireNonNull(storedBytes.get(page));
-            gone.add(field(page));
+            gone.add(ByteWriter.field(page));
         }
         List<byte[]> fieldsAndValues = new ArrayList<>();
         for (long page : dirty) {
             byte[] bytes = HistoryCodec.encode(requireNonNull(nodes.get(page)), layout);
             storage.bytes += bytes.length - requireNonNull(storedBytes.get(page));
-            Collections.addAll(fieldsAndValues, field(page), bytes);
+            Collections.addAll(fieldsAndValues, ByteWriter.field(page), bytes);
         }
-        if (!gone.isEmpty()) {
-            current.write(new Store.Remove(map, gone));
-        }
-        if (!fieldsAndValues.isEmpty()) {
-            current.write(new Store.Put(map, fieldsAndValues));
-        }
+        current.write(new Store.Remove(map, gone));
+        current.write(new Store.Put(map, fieldsAndValues));
     }
 
     void discard() {
@@ -140,25 +133,16 @@ final class VersionPages implements VersionTree.Pages {
             return;
         }
         StateTransaction current = requireNonNull(transaction);
-        current.request(
-                new Store.Read(map, pages.stream().map(VersionPages::field).toList()), values -> {
-                    for (int i = 0; i < pages.size(); i++) {
-                        byte[] bytes = values.get(i);
-                        if (bytes == null) {
-                            throw new TransactionAbort(
-                                    TransactionAbort.Reason.STATE_LOST, "versions of the rows of " + table);
-                        }
-                        storedBytes.put(pages.get(i), bytes.length);
-                        if (decodes) {
-                            current.hold(bytes.length + PAGE_WEIGHT);
-                            nodes.put(pages.get(i), HistoryCodec.decode(new ByteReader(bytes), layout, List.of()));
-                        }
-                    }
-                });
-        current.fetch();
-    }
-
-    private static byte[] field(long page) {
-        return new ByteWriter(10).unsigned(page).toArray();
+        List<byte @Nullable []> values =
+                current.read(map, pages.stream().map(ByteWriter::field).toList());
+        String what = "versions of the rows of " + table;
+        for (int i = 0; i < pages.size(); i++) {
+            byte[] bytes = TransactionAbort.unlessLost(values.get(i), what);
+            storedBytes.put(pages.get(i), bytes.length);
+            if (decodes) {
+                current.hold(bytes.length + PAGE_WEIGHT);
+                nodes.put(pages.get(i), HistoryCodec.decode(new ByteReader(bytes), layout, List.of()));
+            }
+        }
     }
 }

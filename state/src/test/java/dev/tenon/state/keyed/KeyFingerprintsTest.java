@@ -16,7 +16,7 @@ class KeyFingerprintsTest {
             Random random = new Random(seed);
             char[] plain = new char[1 + random.nextInt(130)];
             KeyFingerprints fingerprints = new KeyFingerprints();
-            fingerprints.makeRoom(plain.length);
+            fingerprints.ensureCapacity(plain.length);
             for (int notes = 0; notes < plain.length; notes++) {
                 int ordinal = random.nextInt(plain.length);
                 plain[ordinal] = EDGES[random.nextInt(EDGES.length)];

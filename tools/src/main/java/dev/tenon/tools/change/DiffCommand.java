@@ -89,8 +89,7 @@ public final class DiffCommand implements Subcommand {
     private static Found between(Pipeline old, Pipeline now) {
         List<DescriptorChange> edits = new ArrayList<>();
         if (!old.name().equals(now.name())) {
-            edits.add(DescriptorChange.of(
-                    DescriptorChange.Effect.REBUILD,
+            edits.add(DescriptorChange.rebuild(
                     DescriptorChange.wasAndIs("the name", old.name(), now.name()) + ", which has a state of its own"));
         }
         edits.addAll(Revision.of(old).editsTo(now, buffer -> false));

@@ -63,7 +63,7 @@ final class Reprocessing implements RetryPolicy.Listener, AutoCloseable {
      * @param readers the connectors' readers of the feeds that are followed
      */
     Status run(Engine engine, List<ReplaySource> replays, List<SourceReader> readers) throws IOException {
-        RetryPolicy retries = new RetryPolicy(engine, Clock.SYSTEM, RETRY_LIMIT, this);
+        RetryPolicy retries = new RetryPolicy(engine::status, Clock.SYSTEM, RETRY_LIMIT, this);
         RunDriver driver = new RunDriver(engine, Clock.SYSTEM, retries, this::beforeRetry);
         List<Feed> followed = replays.stream()
                 .filter(replay -> replay.reader() == null

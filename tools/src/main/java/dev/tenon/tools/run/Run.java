@@ -14,7 +14,6 @@ import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.Status;
-import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.connector.ReaderSetup;
 import dev.tenon.engine.connector.SourceReader;
 import dev.tenon.engine.pipeline.StateHistory;
@@ -147,11 +146,11 @@ final class Run implements RetryPolicy.Listener {
                     EngineSettings.from(terminal.environment()).fittedTo(stores, pipeline);
             settings = request.availableNow() ? settings.countingEveryGap() : settings;
             Store store = stores.of(pipeline.name());
-            StoreEngine engine = new StoreEngine(pipeline, store, sink, Clock.SYSTEM, settings, Workers.pool("join"));
+            Engine engine = new Engine(pipeline, store, sink, Clock.SYSTEM, settings, Workers.pool("join"));
             engine.open(request.sources()::from);
             trackFilesOfEarlierRuns(engine.status());
             try (RunLease lease = new RunLease(engine)) {
-                RetryPolicy retries = new RetryPolicy(engine, Clock.SYSTEM, RETRY_LIMIT, this);
+                RetryPolicy retries = new RetryPolicy(engine::status, Clock.SYSTEM, RETRY_LIMIT, this);
                 RunDriver driver = new RunDriver(engine, Clock.SYSTEM, retries, () -> checkpoint.run());
                 if (needsLease() && !lease.take(driver)) {
                     reportOtherRun();
@@ -181,8 +180,7 @@ final class Run implements RetryPolicy.Listener {
         }
     }
 
-    private void readWhatHasCome(
-            StoreEngine engine, RunDriver driver, TrackedFiles tracked, Sinks sinks, DeferredSink sink)
+    private void readWhatHasCome(Engine engine, RunDriver driver, TrackedFiles tracked, Sinks sinks, DeferredSink sink)
             throws IOException {
         Status before = ScheduledRun.begin(request, engine);
         sink.target = sinks.forRun(pipeline, request.late(), request.rejected(), undelivered, lastingStores, true);
@@ -190,7 +188,7 @@ final class Run implements RetryPolicy.Listener {
         new ScheduledRun(request, engine, driver, terminal, this::abort)
                 .read(tracked, checkpoint, feeds -> observed = feeds);
         progress.clear();
-        Summary summary = new Summary(request, engine.status().since(before), observed, undelivered);
+        Summary summary = new Summary(request, engine.statusSince(before), observed, undelivered);
         summary.sayWhatIsKept(terminal);
         summary.print(terminal, progress.elapsed());
         Summary.failIfRefused(request, undelivered.refused());

@@ -9,8 +9,8 @@ import dev.tenon.core.spec.SourceKind;
 import dev.tenon.core.spec.Table;
 import dev.tenon.core.value.Durations;
 import dev.tenon.engine.Backlog;
+import dev.tenon.engine.Engine;
 import dev.tenon.engine.Status;
-import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.connector.ReaderSetup;
 import dev.tenon.engine.connector.SourceReader;
 import dev.tenon.engine.run.AlignedInputs;
@@ -43,7 +43,7 @@ final class ScheduledRun {
     private static final Backlog NONE = () -> Optional.of(Map.of());
 
     private final Run.Request request;
-    private final StoreEngine engine;
+    private final Engine engine;
     private final RunDriver driver;
     private final Terminal terminal;
     private final long startMicros = Clock.SYSTEM.nowMicros();
@@ -54,11 +54,7 @@ final class ScheduledRun {
 
     /** Prepares the run without reading anything. */
     ScheduledRun(
-            Run.Request request,
-            StoreEngine engine,
-            RunDriver driver,
-            Terminal terminal,
-            Consumer<Throwable> onFailure) {
+            Run.Request request, Engine engine, RunDriver driver, Terminal terminal, Consumer<Throwable> onFailure) {
         this.runner = new SourceRunner(engine, terminal::warn, onFailure);
         this.request = request;
         this.engine = engine;
@@ -204,7 +200,7 @@ final class ScheduledRun {
     }
 
     /** Prepares the state, and returns the status that earlier runs have left. */
-    static Status begin(Run.Request request, StoreEngine engine) {
+    static Status begin(Run.Request request, Engine engine) {
         Status before = engine.status();
         for (Source source : engine.pipeline().sources()) {
             if (before.feed(source).ended()) {

@@ -22,7 +22,6 @@ import dev.tenon.engine.Origin;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.Status;
-import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.encode.OutputRow;
 import dev.tenon.engine.run.BoundedReader;
 import dev.tenon.engine.task.RowIds;
@@ -73,7 +72,7 @@ final class FileInputHistory implements InputHistory {
             outputs.forEach(output -> reports.put(output.digest(), output));
             return CompletableFuture.completedFuture(Sink.Delivery.ACCEPTED);
         };
-        Engine engine = new StoreEngine(
+        Engine engine = new Engine(
                 admissionOnly(source),
                 new MemoryStores(Clock.SYSTEM).of(pipeline.name()),
                 sink,

@@ -52,7 +52,7 @@ public final class LiveState {
 
     private record Part(Store store, Header header, StateDescriptor descriptor) {
         Transaction reads() {
-            return new Transaction(store, Store.ANY_VERSION, Store.NO_STATE, header, 0, 1, Tuning.DEFAULT);
+            return new Transaction(store, Store.ANY_VERSION, header, 0, 1, Tuning.DEFAULT);
         }
     }
 

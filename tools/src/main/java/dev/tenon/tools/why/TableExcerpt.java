@@ -118,9 +118,9 @@ final class TableExcerpt {
         explainer.evidence().changes(table, (input, arrived) -> {
             if (input instanceof Input.Change change) {
                 valuesOf(input).ifPresent(values -> search.takes(values, () -> Phrases.name(table, change.origin())));
-                int clearings = part.rows().state().order.clearings.size();
+                int clearings = part.rows().state().order.truncateMarkers.size();
                 part.apply(change, arrived);
-                boolean hasCleared = part.rows().state().order.clearings.size() > clearings;
+                boolean hasCleared = part.rows().state().order.truncateMarkers.size() > clearings;
                 // Stream rows wait for a snapshot and for a table's file, so those count as present from the beginning.
                 boolean isBeforeRows = change.origin() instanceof Origin.Offset offset
                         && offset.split().judgesOwnLateness();

@@ -4,7 +4,6 @@ import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Sink;
-import dev.tenon.engine.StoreEngine;
 import dev.tenon.state.Clock;
 import dev.tenon.state.Store;
 import dev.tenon.tools.cli.Terminal;
@@ -24,12 +23,12 @@ public final class Engines {
 
     /** Returns an engine whose status uses these limits to say whether events are refused. */
     public static Engine forReading(Pipeline pipeline, Store store, EngineSettings limits) {
-        return new StoreEngine(pipeline, store, NOWHERE, Clock.SYSTEM, limits, Runnable::run);
+        return new Engine(pipeline, store, NOWHERE, Clock.SYSTEM, limits, Runnable::run);
     }
 
     /** Returns an engine that runs a pipeline's past input again, for a refresh or a replay. */
     public static Engine forReprocessing(Pipeline pipeline, Store store, Sink sink, Terminal terminal) {
         EngineSettings settings = EngineSettings.from(terminal.environment());
-        return new StoreEngine(pipeline.forItsPast(), store, sink, Clock.SYSTEM, settings, Workers.pool("join"));
+        return new Engine(pipeline.forItsPast(), store, sink, Clock.SYSTEM, settings, Workers.pool("join"));
     }
 }

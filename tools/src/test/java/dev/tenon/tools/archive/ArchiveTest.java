@@ -9,6 +9,7 @@ import dev.tenon.core.spec.Table;
 import dev.tenon.core.table.ChangeSource;
 import dev.tenon.core.table.LogPosition;
 import dev.tenon.core.table.TableChange;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.archive.ArchiveCodec;
@@ -118,7 +119,9 @@ class ArchiveTest {
                 new TableChange.Heartbeat(7),
                 new TableChange.SnapshotComplete(),
                 new TableChange.Nothing())) {
-            byte[] stored = ArchiveCodec.encode(new Archiver().of(new Input.Change(table, origin, change), 9));
+            Input.Change input = new Input.Change(table, origin, change);
+            byte[] stored =
+                    ArchiveCodec.encode(new Archiver().of(input, 9, OptionalLong.empty(), null, Times.BEGINNING));
             Input back = new ArchiveRestorer(table)
                     .restore(ArchiveCodec.decode(stored).orElseThrow(), origin);
 

@@ -11,7 +11,6 @@ import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.Sink;
-import dev.tenon.engine.StoreEngine;
 import dev.tenon.state.Clock;
 import dev.tenon.state.RedisStores;
 import dev.tenon.state.Stores;
@@ -242,7 +241,7 @@ class IncidentsTest {
                     output -> sent.add(pipeline.name() + " " + new String(output.json(), UTF_8).split("\"", -1)[3]));
             return CompletableFuture.completedFuture(Sink.Delivery.ACCEPTED);
         };
-        Engine engine = new StoreEngine(
+        Engine engine = new Engine(
                 pipeline, stores.of(pipeline.name()), sink, Clock.SYSTEM, EngineSettings.DEFAULT, Runnable::run);
         engine.open();
         return engine;

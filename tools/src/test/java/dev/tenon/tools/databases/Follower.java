@@ -11,7 +11,6 @@ import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Sink;
-import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.connector.ReaderSetup;
 import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.pipeline.StateAccess;
@@ -86,7 +85,7 @@ final class Follower implements AutoCloseable {
                 Map.of("TENON_REDIS", RedisServer.shared().url()),
                 false);
         StateLocation state = new RedisOption().location(terminal);
-        engine = new StoreEngine(
+        engine = new Engine(
                 pipeline, STORES.of(pipeline.name()), this::take, Clock.SYSTEM, EngineSettings.DEFAULT, Runnable::run);
         engine.open(Feed::from);
         runner = new SourceRunner(engine, terminal::warn, failed -> failure = failed);

@@ -11,7 +11,6 @@ import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.Split;
-import dev.tenon.engine.StoreEngine;
 import dev.tenon.state.Clock;
 import dev.tenon.state.RedisStores;
 import dev.tenon.testkit.Await;
@@ -90,7 +89,7 @@ class SizingTest {
     private static long measure(Pipeline pipeline, boolean posted, int noteBytes) {
         try (RedisServer redis = RedisServer.start("--appendonly", "no")) {
             try (RedisStores stores = RedisStores.connect(redis.url() + "?ephemeral=true")) {
-                Engine engine = new StoreEngine(
+                Engine engine = new Engine(
                         pipeline,
                         stores.of(pipeline.name()),
                         (sequence, outputs) -> CompletableFuture.completedFuture(Sink.Delivery.ACCEPTED),

@@ -13,7 +13,6 @@ import dev.tenon.engine.Origin;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.Status;
-import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.connector.ReaderSetup;
 import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.run.SourceRunner;
@@ -61,7 +60,7 @@ final class Replica implements AutoCloseable {
                 new PrintStream(log, true, UTF_8),
                 Map.of("TENON_REDIS", RedisServer.shared().url()),
                 false);
-        engine = new StoreEngine(
+        engine = new Engine(
                 pipeline, STORES.of(pipeline.name()), this::take, Clock.SYSTEM, EngineSettings.DEFAULT, Runnable::run);
         engine.open(Feed::from);
         runner = new SourceRunner(engine, terminal::warn, failure::set);

@@ -11,7 +11,6 @@ import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.Status;
-import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.connector.ReaderSetup;
 import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.run.SourceRunner;
@@ -53,7 +52,7 @@ final class Live implements AutoCloseable {
                         Map.of("TENON_REDIS", RedisServer.shared().url()),
                         false));
         sinks = new Sinks(QUIET, state, Workers::newVertx, failure::set);
-        engine = new StoreEngine(
+        engine = new Engine(
                 pipeline,
                 STORES.of(pipeline.name()),
                 sinks.forServe(pipeline, STORES),

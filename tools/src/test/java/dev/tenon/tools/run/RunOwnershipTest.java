@@ -7,11 +7,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Pipeline;
+import dev.tenon.engine.Engine;
 import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.Status;
-import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.formats.Decoders;
 import dev.tenon.state.Clock;
@@ -136,16 +136,16 @@ class RunOwnershipTest {
                 "from: {cloudevents: {type: o}}", "from: {cloudevents: {type: p}}", PAID_WITHIN_TEN_MINUTES, more);
     }
 
-    private void serve(Consumer<StoreEngine> steps) {
+    private void serve(Consumer<Engine> steps) {
         Pipeline pipeline = job.desk.pipeline("p.yaml");
         Sink sink = (sequence, outputs) -> CompletableFuture.completedFuture(Sink.Delivery.ACCEPTED);
         try (Stores stores = RedisStores.connect(RedisServer.shared().url())) {
-            steps.accept(new StoreEngine(
+            steps.accept(new Engine(
                     pipeline, stores.of(job.name), sink, Clock.SYSTEM, EngineSettings.DEFAULT, Runnable::run));
         }
     }
 
-    private static void order(StoreEngine engine) {
+    private static void order(Engine engine) {
         FeedDecoder orders = Decoders.of(engine.pipeline().sources().get(0));
         byte[] json = row("live", 0).getBytes(UTF_8);
         engine.ingest(List.of(orders.decode(new Origin.Event("/test", "1"), json, FeedDecoder.NO_ATTRIBUTES)))

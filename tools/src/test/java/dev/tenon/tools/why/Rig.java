@@ -10,7 +10,6 @@ import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Sink;
-import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.formats.Decoders;
 import dev.tenon.state.Clock;
@@ -52,7 +51,7 @@ final class Rig implements Clock {
     Rig(Pipeline pipeline, Stores stores, EngineSettings settings) {
         this.pipeline = pipeline;
         this.store = (stores == null ? new MemoryStores(this) : stores).of(pipeline.name());
-        this.engine = new StoreEngine(pipeline, store, this::deliver, this, settings, Runnable::run);
+        this.engine = new Engine(pipeline, store, this::deliver, this, settings, Runnable::run);
         engine.open();
     }
 
