@@ -91,7 +91,7 @@ public final class Engine {
         return context.pipeline();
     }
 
-    /** Checks that the stored state fits the pipeline, and creates it if there is none. Other methods do so when needed. */
+    /** Checks that the stored state fits the pipeline, and creates it if there is none, as other methods do. */
     public void open() {
         open(feed -> null);
     }
@@ -200,7 +200,8 @@ public final class Engine {
         refused.add(inputs);
     }
 
-    /** Advances the watermark, emits and evicts what is due, and drains the outbox.
+    /**
+     * Advances the watermark, emits and evicts what is due, and drains the outbox.
      *
      * @throws Refusal if the sink has not accepted everything within the time limit; progress is kept
      */
@@ -229,10 +230,11 @@ public final class Engine {
     private boolean isRowDue() {
         TransactionRunner.View view = state.lastView();
         long now = state.lead().now();
-        return ShardTask.keptRows(view.header()) > 0
-                && NextDue.of(pipeline(), context.watermarks(), view, now, Duration.ZERO)
-                                .dueMicros()
-                        <= now;
+        if (ShardTask.keptRows(view.header()) == 0) {
+            return false;
+        }
+        WakeSchedule schedule = NextDue.of(pipeline(), context.watermarks(), view, now, Duration.ZERO);
+        return schedule.dueMicros() <= now;
     }
 
     /**
@@ -250,8 +252,8 @@ public final class Engine {
      * @param pingPeriod how often something wakes the pipeline in any case
      */
     public WakeSchedule wakeSchedule(Duration pingPeriod) {
-        return NextDue.of(
-                pipeline(), context.watermarks(), state.lastView(), state.lead().now(), pingPeriod);
+        TransactionRunner.View view = state.lastView();
+        return NextDue.of(pipeline(), context.watermarks(), view, state.lead().now(), pingPeriod);
     }
 
     /** Commits a change to the stored alarms. The change may be run more than once. */

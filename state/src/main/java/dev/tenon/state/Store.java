@@ -1,6 +1,7 @@
 package dev.tenon.state;
 
 import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -59,6 +60,15 @@ public interface Store {
 
     /** Returns one shard of a sharded state. It is a store of its own, and may be on another server. */
     Store shard(int index, int count);
+
+    /** Returns the shards of a state that has so many. A single shard is this store itself. */
+    default List<Store> shards(int count) {
+        return count == 1
+                ? List.of(this)
+                : IntStream.range(0, count)
+                        .mapToObj(index -> shard(index, count))
+                        .toList();
+    }
 
     /** Removes everything in this store. Each shard must be erased separately. */
     void erase();

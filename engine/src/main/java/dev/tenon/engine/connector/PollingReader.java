@@ -6,7 +6,6 @@ import dev.tenon.engine.Input;
 import dev.tenon.engine.run.RetryPolicy;
 import dev.tenon.state.Clock;
 import dev.tenon.state.Refusal;
-import io.vertx.core.Context;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;

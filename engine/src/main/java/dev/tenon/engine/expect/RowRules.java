@@ -158,7 +158,7 @@ public final class RowRules {
         }
 
         /**
-         * Removes the values that no later row can repeat. Returns false if more is due than the transaction has room for.
+         * Removes the values that no later row can repeat. Returns false if more is due than fits the transaction.
          *
          * @param earliestToCome no row that is still to be judged has an earlier time
          */

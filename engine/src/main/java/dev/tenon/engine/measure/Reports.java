@@ -25,7 +25,6 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.TreeMap;
 import java.util.stream.DoubleStream;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads what commits have measured. It writes nothing. */
@@ -36,7 +35,7 @@ public record Reports(Pipeline pipeline, Store store, CostMeter meter) {
     public Report of(Status status, Header header, Map<Feed, Backlog> backlogs, long nowMicros) {
         List<StoredRing> rings = new ArrayList<>(List.of(RecentDroppedRows.LATE, RecentDroppedRows.REJECTED));
         pipeline.plan().all(Join.class).forEach(join -> rings.add(KeySample.ring(join.number())));
-        List<Samples> samples = shards().stream()
+        List<Samples> samples = store.shards(pipeline.shards()).stream()
                 .map(shard ->
                         new Samples(pipeline.shards() == 1 ? header : headerOf(shard), StoredRing.read(shard, rings)))
                 .toList();
@@ -60,7 +59,7 @@ public record Reports(Pipeline pipeline, Store store, CostMeter meter) {
     }
 
     public List<Trend.Point> trend(long nowMicros) {
-        return Trend.read(shards(), nowMicros);
+        return Trend.read(store.shards(pipeline.shards()), nowMicros);
     }
 
     /** What one shard has. */
@@ -68,15 +67,6 @@ public record Reports(Pipeline pipeline, Store store, CostMeter meter) {
         List<byte[]> of(StoredRing ring) {
             return requireNonNull(rings.get(ring));
         }
-    }
-
-    private List<Store> shards() {
-        int count = pipeline.shards();
-        return count == 1
-                ? List.of(store)
-                : IntStream.range(0, count)
-                        .mapToObj(index -> store.shard(index, count))
-                        .toList();
     }
 
     static Header headerOf(Store shard) {

@@ -70,8 +70,8 @@ public final class PipelineState {
         this.context = context;
         this.usesEventTime = new Lateness(context.pipeline().plan()).usesEventTime();
         int count = context.pipeline().shards();
-        for (int index = 0; index < count; index++) {
-            shards.add(new Shard(context, count == 1 ? store : store.shard(index, count), sink, index, shards));
+        for (Store own : store.shards(count)) {
+            shards.add(new Shard(context, own, sink, shards.size(), shards));
         }
         this.lead = count == 1 ? shards.get(0).runner : new TransactionRunner(context, store, 0);
     }
@@ -165,10 +165,8 @@ public final class PipelineState {
                 // The rows before the pause are committed, and no tick delivers their exchange batches until the
                 // pipeline is resumed.
                 postCommit.carry();
-                postCommit
-                        .published()
-                        .completeOnTimeout(null, 1, TimeUnit.SECONDS)
-                        .join();
+                CompletableFuture<Void> published = postCommit.published();
+                published.completeOnTimeout(null, 1, TimeUnit.SECONDS).join();
             }
             throw refusal;
         }

@@ -11,11 +11,11 @@ import dev.tenon.state.header.Header;
 import dev.tenon.state.header.HeaderCodec;
 import dev.tenon.state.keyed.TransactionAbort;
 import dev.tenon.state.keyed.Tuning;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /**
  * Reads and amends a pipeline's stored state. It needs no pipeline, so it also works on state that no longer fits its
@@ -67,11 +67,9 @@ public record StateAccess(Store lead) {
 
     List<Store> stores() {
         int shards = read(transaction -> transaction.header().shards).orElse(1);
-        List<Store> stores = new ArrayList<>(List.of(lead));
-        for (int index = 0; shards > 1 && index < shards; index++) {
-            stores.add(lead.shard(index, shards));
-        }
-        return stores;
+        return shards == 1
+                ? List.of(lead)
+                : Stream.concat(Stream.of(lead), lead.shards(shards).stream()).toList();
     }
 
     /**

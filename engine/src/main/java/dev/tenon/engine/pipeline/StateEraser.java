@@ -25,9 +25,7 @@ public final class StateEraser {
     public StateEraser(Store lead, int declaredShards) {
         this.lead = lead;
         for (int count : new TreeSet<>(List.of(declaredShards, storedShards(lead)))) {
-            for (int index = 0; count > 1 && index < count; index++) {
-                shards.add(lead.shard(index, count));
-            }
+            shards.addAll(count == 1 ? List.of() : lead.shards(count));
         }
     }
 

@@ -136,7 +136,7 @@ class LimitsTest extends OnBothStores {
     @Test
     void aSweepStopsOnceASinkThatIsDownHasFilledTheOutbox() {
         Timeline timeline = timeline(file(LEFT_JOIN))
-                .with(new EngineSettings(Duration.ZERO, Duration.ZERO, Long.MAX_VALUE, 60))
+                .with(Settings.of(Duration.ZERO, Duration.ZERO, Long.MAX_VALUE, 60))
                 .tuned(new Tuning(4, 1 << 20, 4, 4, 64, 1 << 20));
         timeline.sink = outputs -> new Sink.Delivery(outputs, List.of(), "down");
         timeline.send(IntStream.range(0, 100).mapToObj(i -> row("a" + i, i).key((long) i)));

@@ -12,7 +12,7 @@ import java.util.function.LongSupplier;
  * @param leastCapacity rows in the smallest segment; at least {@code rowsPerBucket}
  * @param sealBytes of a chunk: large enough that a field's overhead in Redis is small, small enough to rewrite for one
  *     event
- * @param maxCacheBytes copies of stored rows that one pipeline may hold, whatever room the process has
+ * @param maxCacheBytes the stored rows that one pipeline may cache, however much heap the process has
  * @param maxKeyRows see {@link KeyQuota}
  * @param outcomeBytes the size of a shard's record of recent outcomes. It follows the state's limit, which can change.
  */
