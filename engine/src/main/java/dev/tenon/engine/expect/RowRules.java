@@ -144,8 +144,8 @@ public final class RowRules {
         }
 
         /**
-         * Returns whether another row within the rule's span had these values. As in SQL, values that include a NULL equal
-         * no others.
+         * Returns whether another row within the rule's span had these values. As in SQL, values that include a NULL
+         * equal no others.
          */
         boolean isRepeat(@Nullable Object[] values, long time) {
             return !hasNull(values) && buffer.holds(digestOf(values), time - withinMicros, time + withinMicros);

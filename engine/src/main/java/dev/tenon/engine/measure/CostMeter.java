@@ -100,8 +100,8 @@ public final class CostMeter {
     }
 
     /**
-     * Divides this process's CPU time among its pipelines, by the work that each has done. A clock for each thread would
-     * miss what is shared: HTTP, parsing, the collector and the compiler.
+     * Divides this process's CPU time among its pipelines, by the work that each has done. A clock for each thread
+     * would miss what is shared: HTTP, parsing, the collector and the compiler.
      */
     private static final class ProcessCpu {
         private static final LongAdder UNCHARGED_WORK = new LongAdder();

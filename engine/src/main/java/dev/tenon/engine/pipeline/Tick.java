@@ -267,7 +267,7 @@ final class Tick {
      * @param untilMicros when the idle state ends, by this process's clock
      */
     record IdleState(long stateVersion, long untilMicros) {
-        /** The longest idle period. It limits the delay that a jump of the store's or this process's clock can cause. */
+        /** The longest idle period. It limits the delay that a jump of either clock can cause. */
         private static final long LONGEST_MICROS = 60_000_000;
 
         static IdleState of(EngineContext context, Transaction transaction, ShardTask task, long watchingSince) {
@@ -276,7 +276,7 @@ final class Tick {
             return new IdleState(transaction.loadedVersion(), context.clock().nowMicros() + micros);
         }
 
-        /** Returns whether the pipeline can be idle. It cannot if each tick has to count time, or to let a sink commit. */
+        /** Whether the pipeline can be idle. It cannot if each tick has to count time, or to let a sink commit. */
         static boolean isPossible(EngineContext context) {
             Pipeline pipeline = context.pipeline();
             return context.settings().redeliveryWindow().isZero()

@@ -141,7 +141,7 @@ public final class ShardTask {
         hasTakenInputs = true;
     }
 
-    /** Records that a tick has reached this shard, and gives up on overdue retries; see {@link AwaitedRetries#expire}. */
+    /** Records that a tick has reached this shard, and gives up on overdue retries. */
     public void ticked(Transaction transaction, long upSince) {
         Stalls.ticked(transaction, watermarks.tickPeriodMicros(), goesByClock && keptRows(transaction.header()) > 0);
         retries.values().forEach(awaited -> awaited.expire(transaction, upSince));
