@@ -7,6 +7,7 @@ import dev.tenon.core.spec.Table;
 import dev.tenon.core.table.TableChange;
 import dev.tenon.engine.decode.RawRecord;
 import dev.tenon.state.header.LastRecord;
+import java.util.OptionalLong;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -14,9 +15,28 @@ import org.jspecify.annotations.Nullable;
 public sealed interface Input {
     Feed feed();
 
+    /** Where a record came from; null for a control signal. */
+    default @Nullable Origin origin() {
+        return null;
+    }
+
+    /** The event time of a stream row that has one. */
+    default OptionalLong eventTime() {
+        return this instanceof StreamRow row
+                        && row.feed.time().isPresent()
+                        && row.values[row.feed.time().getAsInt()] instanceof Long micros
+                ? OptionalLong.of(micros)
+                : OptionalLong.empty();
+    }
+
     /** The trace that it came with, which passes to the output that it causes. */
     default @Nullable Trace trace() {
         return null;
+    }
+
+    /** An input that is a record, and not a signal. */
+    sealed interface Data extends Input {
+        Origin origin();
     }
 
     /**
@@ -29,9 +49,14 @@ public sealed interface Input {
             Origin origin,
             @Nullable Object[] values,
             @Nullable RawRecord raw,
-            @Nullable Trace trace) implements Input {
+            @Nullable Trace trace) implements Data {
         public StreamRow(Source feed, Origin origin, @Nullable Object[] values, @Nullable RawRecord raw) {
             this(feed, origin, values, raw, null);
+        }
+
+        /** Returns its event time, or null if that is NULL or its source has none. */
+        public @Nullable Long time() {
+            return feed.time().isPresent() && values[feed.time().getAsInt()] instanceof Long time ? time : null;
         }
     }
 
@@ -40,7 +65,7 @@ public sealed interface Input {
             Table feed,
             Origin origin,
             TableChange change,
-            @Nullable RawRecord raw) implements Input {
+            @Nullable RawRecord raw) implements Data {
         public Change(Table feed, Origin origin, TableChange change) {
             this(feed, origin, change, null);
         }
@@ -63,7 +88,7 @@ public sealed interface Input {
             @Nullable Trace trace,
             boolean isChange,
             @Nullable String sourceTable)
-            implements Input {
+            implements Data {
         public Unreadable(Feed feed, Origin origin, String reason, String raw, @Nullable Trace trace) {
             this(feed, origin, reason, raw, trace, feed instanceof Table && !origin.isInFile(), null);
         }

@@ -30,8 +30,8 @@ public record PollingReader(PollableSource source, String waitNotice, Consumer<S
     @Override
     public boolean read(Context context) throws IOException {
         Engine engine = context.engine();
-        RetryPolicy retries =
-                new RetryPolicy(engine, Clock.SYSTEM, Duration.ofSeconds(Long.MAX_VALUE), new RetryPolicy.Listener() {
+        RetryPolicy retries = new RetryPolicy(
+                engine::status, Clock.SYSTEM, Duration.ofSeconds(Long.MAX_VALUE), new RetryPolicy.Listener() {
                     @Override
                     public void beforeRetry() {
                         if (context.isStopping()) {

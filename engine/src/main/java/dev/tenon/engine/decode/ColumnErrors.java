@@ -26,12 +26,10 @@ record ColumnErrors(Column column) {
         boolean isNested = column.type().isNested();
         boolean meansNothing = value.length() <= SHOWN_CHARS
                 && value.strip().matches("(?i)|-+|\\?|#?n/?a|nan|nat|nil|none|null|\\\\n");
-        return of(
-                value,
-                "is not " + column.type().described(),
-                meansNothing
-                        ? "if it stands for no value, add: nulls: ['" + value + "']"
-                        : "correct the value, or declare the column as " + (isNested ? "json" : "string"));
+        String fix = meansNothing
+                ? "if it stands for no value, add: nulls: ['" + value + "']"
+                : "correct the value, or declare the column as " + (isNested ? "json" : "string");
+        return of(value, "is not " + column.type().described(), fix);
     }
 
     private String message(String value, String cause, String fix) {

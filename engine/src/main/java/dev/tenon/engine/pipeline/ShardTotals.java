@@ -5,7 +5,7 @@ import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.Table;
 import dev.tenon.core.time.FeedProgress;
 import dev.tenon.core.time.Times;
-import dev.tenon.engine.expect.Expectations;
+import dev.tenon.engine.expect.TimedRules;
 import dev.tenon.engine.measure.Stalls;
 import dev.tenon.state.header.CounterNames;
 import dev.tenon.state.header.FeedState;
@@ -60,11 +60,10 @@ final class ShardTotals {
             whole.facts.putAll(parts.get(0).facts);
         }
         for (Table table : pipeline.tables()) {
-            foldTable(
-                    shards.stream()
-                            .map(shard -> shard.tables.getOrDefault(table.name(), new TableState()))
-                            .toList(),
-                    lead.table(table));
+            List<TableState> parts = shards.stream()
+                    .map(shard -> shard.tables.getOrDefault(table.name(), new TableState()))
+                    .toList();
+            foldTable(parts, lead.table(table));
         }
     }
 
@@ -119,10 +118,7 @@ final class ShardTotals {
         for (Header shard : shards) {
             shard.feeds.forEach((name, part) -> {
                 FeedState sum = total.feeds.computeIfAbsent(name, unused -> new FeedState());
-                sum.accepted += part.accepted;
-                sum.duplicate += part.duplicate;
-                sum.late += part.late;
-                sum.rejected += part.rejected;
+                sum.count(part.accepted, part.duplicate, part.late, part.rejected);
             });
             shard.tables.forEach((name, part) -> {
                 TableState sum = total.tables.computeIfAbsent(name, unused -> new TableState());
@@ -140,7 +136,7 @@ final class ShardTotals {
             });
             shard.numbers.forEach((name, number) -> total.count(name, CounterNames.isSummed(name) ? number : 0));
             Stalls.add(shard, total);
-            Expectations.addSpans(shard, total);
+            TimedRules.addSpans(shard, total);
             shard.histograms.forEach((name, part) -> {
                 long[] sum = total.histogram(name, part.length);
                 for (int i = 0; i < part.length; i++) {
@@ -154,7 +150,7 @@ final class ShardTotals {
      * Copies the lead's watermarks and progress to a shard, which needs them to decide lateness and to know which
      * source the watermark waits for.
      */
-    static void handDown(Pipeline pipeline, Header lead, Header shard) {
+    static void copyProgress(Pipeline pipeline, Header lead, Header shard) {
         shard.watermark = Math.max(shard.watermark, lead.watermark);
         shard.barriers = lead.barriers;
         for (Feed feed : pipeline.feeds()) {

@@ -15,6 +15,7 @@ import dev.tenon.engine.Output;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.Status;
 import dev.tenon.state.Refusal;
+import dev.tenon.state.keyed.Tuning;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -27,7 +28,7 @@ class LimitsTest extends OnBothStores {
     @Test
     void fullStateAdmitsOnlyTheSourceThatTheWatermarkWaitsForAndRecovers() {
         timeline(file(LEFT_JOIN))
-                .with(new EngineSettings(Duration.ZERO, Duration.ZERO, 500, Long.MAX_VALUE))
+                .with(Settings.of(Duration.ZERO, Duration.ZERO, 500, Long.MAX_VALUE))
                 .send(Stream.concat(
                         IntStream.range(0, 100).mapToObj(i -> row("b" + i, 0)),
                         Stream.of(row("b-on", 20).key(2L))))
@@ -89,7 +90,7 @@ class LimitsTest extends OnBothStores {
     @Test
     void fullStateAdmitsTableChanges() {
         timeline(file(LOOKUP))
-                .with(new EngineSettings(Duration.ZERO, Duration.ZERO, 100, Long.MAX_VALUE))
+                .with(Settings.of(Duration.ZERO, Duration.ZERO, 100, Long.MAX_VALUE))
                 .send(row("a" + "1".repeat(100), 0))
                 .expectRefusal(it -> it.send(row("a2", 0)), Refusal.Reason.STATE_FULL, "over its limit")
                 .send(snapshot(1, "ann", 0), ready())
@@ -102,7 +103,7 @@ class LimitsTest extends OnBothStores {
     @Test
     void aSourceThatIsRefusedForRoomIsNotIdle() {
         timeline(idleAfter("5s", file(LEFT_JOIN)))
-                .with(new EngineSettings(Duration.ZERO, Duration.ZERO, 1, Long.MAX_VALUE))
+                .with(Settings.of(Duration.ZERO, Duration.ZERO, 1, Long.MAX_VALUE))
                 .send(row("a1", 0), row("b1", 2))
                 .expect("a1 b1")
                 .after(60)
@@ -113,7 +114,7 @@ class LimitsTest extends OnBothStores {
     @Test
     void aSinkThatIsDownFillsTheOutboxAndGetsEverythingAfterwards() {
         Timeline timeline =
-                timeline(file(LEFT_JOIN)).with(new EngineSettings(Duration.ZERO, Duration.ZERO, Long.MAX_VALUE, 60));
+                timeline(file(LEFT_JOIN)).with(Settings.of(Duration.ZERO, Duration.ZERO, Long.MAX_VALUE, 60));
         timeline.sink = outputs -> {
             throw new IllegalStateException("connection refused");
         };
@@ -130,6 +131,26 @@ class LimitsTest extends OnBothStores {
                 .expectStatus(Status::outboxBytes, 0)
                 .send(row("b3", 0))
                 .expect("a1 b3");
+    }
+
+    @Test
+    void aSweepStopsOnceASinkThatIsDownHasFilledTheOutbox() {
+        Timeline timeline = timeline(file(LEFT_JOIN))
+                .with(Settings.of(Duration.ZERO, Duration.ZERO, Long.MAX_VALUE, 60))
+                .tuned(new Tuning(4, 1 << 20, 4, 4, 64, 1 << 20));
+        timeline.sink = outputs -> new Sink.Delivery(outputs, List.of(), "down");
+        timeline.send(IntStream.range(0, 100).mapToObj(i -> row("a" + i, i).key((long) i)));
+
+        for (int tick = 0; tick < 3; tick++) {
+            timeline.expectRefusal(it -> it.tickAt(100_000), Refusal.Reason.SINK_BEHIND, "outbox");
+            timeline.expectRefusal(Timeline::tick, Refusal.Reason.SINK_BEHIND, "down");
+        }
+        assertThat(timeline.engine.status().stateRows())
+                .as("rows that are not swept yet")
+                .isGreaterThan(80);
+
+        timeline.sink = outputs -> Sink.Delivery.ACCEPTED;
+        assertThat(timeline.tick().news()).hasSize(100);
     }
 
     @Test

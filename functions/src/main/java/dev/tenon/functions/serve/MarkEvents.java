@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.tenon.engine.BrokerMark;
 import dev.tenon.engine.BrokerMarks;
 import dev.tenon.engine.Engine;
-import dev.tenon.engine.StoreEngine;
 import dev.tenon.formats.cloudevents.Event;
 import dev.tenon.state.Refusal;
 import dev.tenon.tools.sink.EventPoster;
@@ -33,7 +32,7 @@ final class MarkEvents {
     private final Executor workers;
     private final Consumer<String> warnings;
     private final Map<String, BrokerMarks> bySource = new HashMap<>();
-    private final Set<Engine> turnedAway = ConcurrentHashMap.newKeySet();
+    private final Set<Engine> denied = ConcurrentHashMap.newKeySet();
     private volatile boolean sawKafka;
     private volatile boolean sawOtherBroker;
 
@@ -45,14 +44,14 @@ final class MarkEvents {
     /**
      * Makes an engine post marks. Call it before the server starts. The Broker is empty until the pod is bound to it.
      */
-    void postFor(StoreEngine engine, Optional<EventPoster> broker) {
+    void postFor(Engine engine, Optional<EventPoster> broker) {
         String source = Event.sourceOfMarks(engine.pipeline().name());
         bySource.put(source, engine.postMarks(new Poster(engine, source, broker.orElse(null))));
     }
 
     /** Returns whether, since the last call, a mark has failed for lack of an address, a token or a permission. */
-    boolean wasTurnedAway(Engine engine) {
-        return turnedAway.remove(engine);
+    boolean wasDenied(Engine engine) {
+        return denied.remove(engine);
     }
 
     /** Records whether a feed's event came from a Kafka broker. */
@@ -115,7 +114,7 @@ final class MarkEvents {
         @Override
         public CompletableFuture<Void> post(BrokerMark mark) {
             if (broker == null) {
-                turnedAway.add(engine);
+                denied.add(engine);
                 return CompletableFuture.failedFuture(failure("K_SINK is not set; check the SinkBinding"));
             }
             Map<String, String> headers = Map.of(
@@ -124,7 +123,7 @@ final class MarkEvents {
             return broker.post(headers, "{}".getBytes(UTF_8)).handle((status, thrown) -> {
                 refusal = null;
                 if (thrown != null) {
-                    throw new CompletionException(failure(EventPoster.describe(thrown)));
+                    throw new CompletionException(failure(broker.whyFailed(thrown)));
                 } else if (status / 100 != 2) {
                     throw new CompletionException(failure(answered(status, broker)));
                 }
@@ -138,7 +137,7 @@ final class MarkEvents {
                     "it answers " + status + (status == 401 || status == 403 ? "; " + poster.loginAdvice() : "");
             if (REFUSALS.contains(status)) {
                 refusal = "the Broker refuses marks: " + problem;
-                turnedAway.add(engine);
+                denied.add(engine);
             }
             return problem;
         }

@@ -1,9 +1,9 @@
 package dev.tenon.functions.serve;
 
+import dev.tenon.connectors.file.FileFeed;
 import dev.tenon.connectors.file.FolderFeed;
-import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Pipeline;
-import dev.tenon.core.spec.Source;
 import dev.tenon.core.spec.SourceKind;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Status;
@@ -16,39 +16,33 @@ import dev.tenon.engine.run.SourceRunner;
 import dev.tenon.state.Clock;
 import dev.tenon.tools.cli.Failure;
 import dev.tenon.tools.cli.Terminal;
-import dev.tenon.tools.wiring.FileFeedReader;
 import dev.tenon.tools.wiring.Sources;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 import java.util.function.Predicate;
 
-/** The feeds that {@code serve} reads by itself, once it is ready. */
-final class ServedFeeds {
-    private final Engine engine;
-    private final List<SourceReader> readers = new ArrayList<>();
-    /**
-     * The readers that are opened but not started. A replica that takes no rows needs them, since its ticks must know
-     * what is unread.
-     */
-    private final List<SourceReader> watched;
-
+/**
+ * The feeds that {@code serve} reads by itself, once it is ready.
+ *
+ * @param watched the readers that are opened but not started. A replica that takes no rows needs them, since its ticks must know
+ *     what is unread.
+ */
+record ServedFeeds(Engine engine, List<SourceReader> readers, List<SourceReader> watched) {
     /** Creates the readers without starting them. It may throw a {@code Refusal}. */
-    ServedFeeds(Engine engine, Deployment deployment) {
-        this.engine = engine;
+    static ServedFeeds of(Engine engine, Deployment deployment) {
         Role role = deployment.role();
         Function<Predicate<SourceKind>, List<SourceReader>> ofKinds = kinds -> Sources.of(engine.pipeline())
                 .where(kinds)
                 .readers(ReaderSetup.Purpose.SERVE, deployment.state(), deployment.terminal());
-        watched = role.takesRows() ? List.of() : ofKinds.apply(SourceKind::hasEndOffsets);
-        readers.addAll(ofKinds.apply(kind -> kind == SourceKind.DATABASE ? role.readsDatabases() : role.takesRows()));
+        List<SourceReader> watched = role.takesRows() ? List.of() : ofKinds.apply(SourceKind::hasEndOffsets);
+        List<SourceReader> readers = new ArrayList<>(
+                ofKinds.apply(kind -> kind == SourceKind.DATABASE ? role.readsDatabases() : role.takesRows()));
         if (role.takesRows()) {
-            addFiles(deployment.terminal());
+            addFiles(engine, deployment.terminal(), readers);
         }
-    }
-
-    Engine engine() {
-        return engine;
+        return new ServedFeeds(engine, readers, watched);
     }
 
     void start(SourceRunner runner) {
@@ -57,28 +51,27 @@ final class ServedFeeds {
     }
 
     /** Adds one reader for all the sources' files that are still to be read. */
-    private void addFiles(Terminal terminal) {
+    private static void addFiles(Engine engine, Terminal terminal, List<SourceReader> readers) {
         Pipeline pipeline = engine.pipeline();
         List<BoundedReader> files = new ArrayList<>();
-        for (Source source : pipeline.sources()) {
-            if (!(source.from() instanceof From.File from)) {
-                continue;
-            }
-            FileFeedReader file = FileFeedReader.open(source, from.path());
+        Map<Feed, String> paths = Sources.of(pipeline).files();
+        paths.keySet().retainAll(pipeline.sources());
+        paths.forEach((source, path) -> {
+            FileFeed file = FileFeed.open(source, path);
             Status.FeedStatus stored = engine.status().feed(source);
             if (stored.ended()) {
                 file.close();
                 terminal.warn("%s: %s was read to its end before, so %s is not read again"
-                        .formatted(pipeline.name(), source.name(), file.path()));
+                        .formatted(pipeline.name(), source.name(), path));
             } else if (stored.offsets().containsKey(FolderFeed.RUNS.name())) {
                 file.close();
                 throw Failure.failed(
                         "%s: only tenon run knows how far its earlier runs have read %s\n  go on with tenon run --available-now, or start afresh with tenon drop"
-                                .formatted(pipeline.name(), file.path()));
+                                .formatted(pipeline.name(), path));
             } else {
                 files.add(file.after(stored.offsets()));
             }
-        }
+        });
         if (!files.isEmpty()) {
             readers.add(new PollingReader(
                     new AlignedInputs(pipeline, files, Clock.SYSTEM),

@@ -49,7 +49,7 @@ public record StateDescriptor(Map<String, DescriptorPart> parts, Map<String, Lis
         /** Returns a description of each edit that needs a rebuild. */
         public List<String> misfits() {
             return edits.stream()
-                    .filter(edit -> edit.effect() == DescriptorChange.Effect.REBUILD)
+                    .filter(DescriptorChange::needsRebuild)
                     .map(DescriptorChange::text)
                     .toList();
         }
@@ -116,12 +116,10 @@ public record StateDescriptor(Map<String, DescriptorPart> parts, Map<String, Lis
         List<DescriptorChange> edits = editsOfParts(
                 wanted, pipeline.plan().all(Stateful.class).stream().allMatch(Join.class::isInstance));
         if (storedShards != pipeline.shards()) {
-            edits.add(DescriptorChange.of(
-                    DescriptorChange.Effect.REBUILD,
-                    DescriptorChange.wasAndIs(
-                            "shards", String.valueOf(storedShards), String.valueOf(pipeline.shards()))));
+            edits.add(DescriptorChange.rebuild(DescriptorChange.wasAndIs(
+                    "shards", String.valueOf(storedShards), String.valueOf(pipeline.shards()))));
         }
-        if (edits.stream().anyMatch(edit -> edit.effect() == DescriptorChange.Effect.REBUILD)) {
+        if (edits.stream().anyMatch(DescriptorChange::needsRebuild)) {
             return new Fit(this, edits);
         }
         List<String> read = pipeline.plan().all(Scan.class).stream()
@@ -157,13 +155,11 @@ public record StateDescriptor(Map<String, DescriptorPart> parts, Map<String, Lis
                 }
             }
         });
-        boolean hasReason = edits.stream().anyMatch(edit -> edit.effect() == DescriptorChange.Effect.REBUILD);
+        boolean hasReason = edits.stream().anyMatch(DescriptorChange::needsRebuild);
         // The first format recorded no graph. It had only joins, and their labels have been compared.
         boolean isComparedByLabels = parts.containsKey("") && onlyJoins;
-        if (!hasReason && !isComparedByLabels && !graph().equals(wanted.graph())) {
-            edits.add(DescriptorChange.of(
-                    DescriptorChange.Effect.REBUILD,
-                    DescriptorChange.wasAndIs("the plan", graph().isEmpty() ? "another" : graph(), wanted.graph())));
+if (!hasReason && !isComparedByLabels && !graph().equals(wanted.graph())) {
+            edits.add(DescriptorChange.rebuild(DescriptorChange.wasAndIs("the plan", graph().isEmpty() ? "another" : graph(), wanted.graph())));
         }
         return edits;
     }

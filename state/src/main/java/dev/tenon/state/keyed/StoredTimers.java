@@ -58,7 +58,7 @@ public final class StoredTimers extends PageMap implements Timers {
             return List.of();
         }
         sortIn();
-        long most = Math.min(transaction.rowsLeftToSweep(), Math.max(1, transaction.pageBytes() / WORK_BYTES));
+        long most = Math.min(transaction.rowsLeftToSweep(), Math.max(1, transaction.fetchLimitBytes() / WORK_BYTES));
         List<Timer> due = new ArrayList<>();
         long bytes = 0;
         while (true) {
@@ -70,7 +70,7 @@ public final class StoredTimers extends PageMap implements Timers {
             byte[] sortKey = first.sortKey();
             long time = timeOf(sortKey);
             state().earliest = time;
-            if (time > upTo || due.size() == most || bytes > transaction.pageBytes()) {
+            if (time > upTo || due.size() == most || bytes > transaction.fetchLimitBytes()) {
                 break;
             }
             due.add(new Timer(

@@ -1,5 +1,6 @@
 package dev.tenon.tools.init;
 
+import dev.tenon.connectors.file.FileSample;
 import dev.tenon.engine.connector.Sample;
 import dev.tenon.tools.cli.Failure;
 import dev.tenon.tools.cli.Subcommand;
@@ -108,7 +109,7 @@ public final class InitCommand implements Subcommand {
                 // Treated as a path, the address would lose a slash, and its password would no longer be masked.
                 throw Failure.wrongCall(input + " is no kind of address that init reads: see tenon init --help");
             } else {
-                samples.add(SampleFile.of(
+                samples.add(FileSample.of(
                         Path.of(input),
                         folder,
                         named.getOrDefault(Path.of(input).normalize(), StandardCharsets.UTF_8)));
@@ -118,6 +119,20 @@ public final class InitCommand implements Subcommand {
             // A pipeline needs a source.
             samples.set(0, ((Sample.OfTable) samples.get(0)).asStream());
         }
-        return Init.fromSamples(samples, Instant.now());
+        return fromSamples(samples, Instant.now());
+    }
+
+    /** Returns the pipeline's YAML text. Times after {@code now} count as being in the future. */
+    static String fromSamples(List<Sample> samples, Instant now) throws IOException {
+        UniqueNames names = new UniqueNames();
+        List<SampleProfile> profiles = new ArrayList<>();
+        for (Sample sample : samples) {
+            profiles.add(SampleProfile.of(names.take(NameHints.feedName(sample.name())), sample, now));
+        }
+        if (profiles.stream().allMatch(SampleProfile::changeEvents)) {
+            throw Failure.wrongCall(
+                    "change events make a table, and a pipeline also needs a stream: add a file of the rows to join with it");
+        }
+        return PipelineText.of(InferredJoins.of(profiles));
     }
 }

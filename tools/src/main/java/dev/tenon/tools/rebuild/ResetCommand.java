@@ -2,12 +2,12 @@ package dev.tenon.tools.rebuild;
 
 import dev.tenon.connectors.file.FolderFeed;
 import dev.tenon.core.spec.Feed;
-import dev.tenon.core.spec.From;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.Source;
 import dev.tenon.core.spec.SourceKind;
 import dev.tenon.core.time.Lateness;
 import dev.tenon.core.time.Times;
+import dev.tenon.core.value.ByteSizes;
 import dev.tenon.core.value.Timestamps;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
@@ -17,7 +17,6 @@ import dev.tenon.engine.pipeline.StateReset;
 import dev.tenon.state.Store;
 import dev.tenon.state.Stores;
 import dev.tenon.tools.cli.Failure;
-import dev.tenon.tools.cli.Sizes;
 import dev.tenon.tools.cli.Subcommand;
 import dev.tenon.tools.cli.Terminal;
 import dev.tenon.tools.compare.Differences;
@@ -78,12 +77,12 @@ public final class ResetCommand implements Subcommand {
     InputOption inputs = new InputOption();
 
     @Mixin
-    ConfirmOptions consent = new ConfirmOptions();
+    ConfirmOptions confirmation = new ConfirmOptions();
 
     @Override
     public void run(Terminal terminal) {
         Pipeline pipeline = PipelineFiles.load(file, terminal);
-        Map<String, From> origins = inputs.origins(pipeline);
+        Sources sources = inputs.sources(pipeline);
         OptionalLong time = to == null ? OptionalLong.empty() : OptionalLong.of(TimeSpan.time("--to", to));
         List<Feed> feeds = source == null ? pipeline.feeds() : List.of(sourceCalled(source, pipeline));
         StateLocation state = redis.stored(terminal, pipeline.name(), file);
@@ -95,20 +94,16 @@ public final class ResetCommand implements Subcommand {
                 feeds.forEach(feed -> refuseIfFromFolder(feed, past));
             }
             List<ResetPosition> rewinds = feeds.stream()
-                    .map(feed -> ResetPosition.of(feed, origins.get(feed.name()), time, past, terminal))
+                    .map(feed -> ResetPosition.of(feed, sources, time, past, terminal))
                     .toList();
             if (source != null) {
-                checkAlone(rewinds.get(0), origins, past, state);
+                checkAlone(rewinds.get(0), sources, past, state);
             }
             CommandReport answer = plan(pipeline, rewinds, past, terminal);
-            if (!consent.isGiven(answer)) {
+            if (!confirmation.isGiven(answer)) {
                 return;
             }
-            Sources.remove(
-                    Sources.of(pipeline)
-                            .where(kind -> kind != SourceKind.DATABASE)
-                            .resources(),
-                    stores.of(pipeline.name()));
+            Sources.remove(Sources.of(pipeline).without(SourceKind.DATABASE).resources(), store);
             if (source == null) {
                 resetAll(pipeline, store, past, rewinds, answer.lines());
             } else {
@@ -142,18 +137,15 @@ public final class ResetCommand implements Subcommand {
     }
 
     private static Feed sourceCalled(String name, Pipeline pipeline) {
+        String names = pipeline.sources().stream().map(Source::name).collect(Collectors.joining(", "));
         return pipeline.sources().stream()
                 .filter(each -> each.name().equalsIgnoreCase(name))
                 .findFirst()
-                .orElseThrow(() -> Failure.wrongCall("--source: %s has no source %s; it has %s"
-                        .formatted(
-                                pipeline.name(),
-                                name,
-                                pipeline.sources().stream().map(Source::name).collect(Collectors.joining(", ")))));
+                .orElseThrow(() -> Failure.wrongCall(
+                        "--source: %s has no source %s; it has %s".formatted(pipeline.name(), name, names)));
     }
 
-    private static void checkAlone(
-            ResetPosition rewind, Map<String, From> origins, StateHistory past, StateLocation state) {
+    private static void checkAlone(ResetPosition rewind, Sources sources, StateHistory past, StateLocation state) {
         String name = rewind.feed().name();
         if (!past.exists()) {
             throw Failure.failed("there is no state in %s in which to rewind %s: check the name, and --redis or --state"
@@ -162,13 +154,13 @@ public final class ResetCommand implements Subcommand {
             throw Failure.wrongCall(
                     name
                             + " takes CloudEvents, and has no checkpoint: have its sender post them again, or refresh from the archive");
-        } else if (origins.containsKey(name) && origins.get(name).kind() == SourceKind.DATABASE) {
+        } else if (sources.ofKind(SourceKind.DATABASE).from(rewind.feed()) != null) {
             throw Failure.wrongCall(name + " has no checkpoint of its own: leave --source out");
         }
     }
 
     private CommandReport plan(Pipeline pipeline, List<ResetPosition> rewinds, StateHistory past, Terminal terminal) {
-        CommandReport answer = new CommandReport(terminal, consent.json, pipeline, "reset of " + pipeline.name());
+        CommandReport answer = new CommandReport(terminal, confirmation.json, pipeline, "reset of " + pipeline.name());
         rewinds.forEach(rewind -> answer.plan(rewind.feed().name(), rewind.words()));
         answer.plan("state", source == null ? erased(past) : "is kept, with its watermark and buffered rows");
         answer.plan("target", Target.nameOf(pipeline.to()) + " is kept, and added to");
@@ -213,7 +205,7 @@ public final class ResetCommand implements Subcommand {
                                         ? ""
                                         : "its dead letters (%,d; tenon dead-letters lists them), "
                                                 .formatted(past.deadLetters()),
-                                Sizes.format(past.unsentBytes()))
+                                ByteSizes.format(past.unsentBytes()))
                 : "there is none";
     }
 }

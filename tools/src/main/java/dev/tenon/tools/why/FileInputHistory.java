@@ -2,6 +2,7 @@ package dev.tenon.tools.why;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.connectors.file.FileFeed;
 import dev.tenon.connectors.file.FileSet;
 import dev.tenon.connectors.file.FolderFeed;
 import dev.tenon.core.expr.Constant;
@@ -21,7 +22,6 @@ import dev.tenon.engine.Origin;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.Status;
-import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.encode.OutputRow;
 import dev.tenon.engine.run.BoundedReader;
 import dev.tenon.engine.task.RowIds;
@@ -30,11 +30,8 @@ import dev.tenon.state.Clock;
 import dev.tenon.state.MemoryStores;
 import dev.tenon.tools.cli.Failure;
 import dev.tenon.tools.wiring.Engines;
-import dev.tenon.tools.wiring.FileFeedReader;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
@@ -75,8 +72,8 @@ final class FileInputHistory implements InputHistory {
             outputs.forEach(output -> reports.put(output.digest(), output));
             return CompletableFuture.completedFuture(Sink.Delivery.ACCEPTED);
         };
-        Engine engine = new StoreEngine(
-                judgeOf(source),
+        Engine engine = new Engine(
+                admissionOnly(source),
                 new MemoryStores(Clock.SYSTEM).of(pipeline.name()),
                 sink,
                 Clock.SYSTEM,
@@ -110,7 +107,7 @@ final class FileInputHistory implements InputHistory {
         return List.copyOf(remarks);
     }
 
-    private Pipeline judgeOf(Source source) {
+    private Pipeline admissionOnly(Source source) {
         Plan closed = pipeline.plan()
                 .rewrite(node -> node instanceof Scan scan ? scan.withFilter(new Constant(Type.BOOLEAN, false)) : node);
         List<Expectation> quarantining = new ArrayList<>();
@@ -131,7 +128,7 @@ final class FileInputHistory implements InputHistory {
     }
 
     private static RecordedRow seen(Input input, Map<Long, Output> reports) {
-        Origin origin = input instanceof Input.StreamRow row ? row.origin() : ((Input.Unreadable) input).origin();
+        Origin origin = requireNonNull(input.origin());
         Output report = reports.get(RowIds.of(input.feed(), origin));
         OutputRow fields = report == null ? null : report.row();
         String watermark = fields == null ? null : fields.text("watermark");
@@ -164,23 +161,22 @@ final class FileInputHistory implements InputHistory {
     private BoundedReader open(Feed feed) {
         String path = requireNonNull(paths.get(feed.name()));
         if (!FileSet.isMany(path)) {
-            return FileFeedReader.open(feed, path);
+            return FileFeed.open(feed, path);
         }
         Status fresh = Engines.forReading(pipeline, new MemoryStores(Clock.SYSTEM).of(pipeline.name()))
                 .status();
         FolderFeed folder = new FolderFeed(feed, Map.of(), fresh.feed(feed), remarks::add);
-        folder.survey(FileSet.list(path), Decoders.of(feed), false, Clock.SYSTEM);
+        folder.discover(FileSet.list(path), Decoders.of(feed), false, Clock.SYSTEM);
         return folder;
     }
 
     private void check(Feed feed) {
         String path = requireNonNull(paths.get(feed.name()));
-        if (path.equals("-")
-                || (!FileSet.isMany(path) && Files.exists(Path.of(path)) && !Files.isRegularFile(Path.of(path)))) {
+        if (path.equals("-") || FileSet.isPipe(path)) {
             throw Failure.wrongCall(
                     "why may read %s more than once, which a pipe does not allow: save it to a file first"
                             .formatted(feed.name()));
         }
-        FileFeedReader.tryEach(feed, path);
+        FileFeed.tryEach(feed, path);
     }
 }
