@@ -1,10 +1,10 @@
 package dev.tenon.sql;
 
-import java.util.stream.Stream;
 import dev.tenon.sql.query.QueryError;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Plans SQL that is embedded in a pipeline file, and reports its errors at the file's own line and column. */
@@ -22,7 +22,9 @@ final class EmbeddedSql {
             return planner.apply(value.text());
         } catch (QueryError error) {
             Value text = error.view() == null ? value : views.getOrDefault(error.view(), value);
-            List<Substitution> all = Stream.concat(Stream.of(value), views.values().stream()).map(Substitution::of).toList();
+            List<Substitution> all = Stream.concat(Stream.of(value), views.values().stream())
+                    .map(Substitution::of)
+                    .toList();
             throw inFile(text, all, error.feed() == null ? null : feeds.get(error.feed()), error);
         }
     }
@@ -40,7 +42,8 @@ final class EmbeddedSql {
         Substitution sql = Substitution.of(value);
         ErrorCode code = codeOf(error.code());
         String cause = conceal(error.cause(), all);
-        List<String> fixes = error.fixes().stream().map(fix -> conceal(fix, all)).toList();
+        List<String> fixes =
+                error.fixes().stream().map(fix -> conceal(fix, all)).toList();
         if (feed != null) {
             return feed.errorAtKey(code, cause, fixes.toArray(String[]::new));
         }

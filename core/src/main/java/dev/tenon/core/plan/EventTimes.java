@@ -1,16 +1,16 @@
 package dev.tenon.core.plan;
 
-import dev.tenon.core.value.Type;
-import dev.tenon.core.expr.Interval;
-import dev.tenon.core.expr.Unit;
-import dev.tenon.core.expr.Slot;
-import dev.tenon.core.expr.Op;
-import dev.tenon.core.expr.Call;
-import dev.tenon.core.expr.Expr;
-import java.util.List;
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.expr.Call;
+import dev.tenon.core.expr.Expr;
+import dev.tenon.core.expr.Interval;
+import dev.tenon.core.expr.Op;
+import dev.tenon.core.expr.Slot;
+import dev.tenon.core.expr.Unit;
+import dev.tenon.core.value.Type;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 
 /**
@@ -88,7 +88,9 @@ public final class EventTimes {
         List<Expr> arguments = call.arguments();
         if (call.isFunction("COALESCE") || call.isFunction("GREATEST") || call.isFunction("LEAST")) {
             List<List<Near>> each = arguments.stream().map(this::originsOf).toList();
-            return each.contains(List.<Near>of()) ? List.of() : each.stream().flatMap(List::stream).distinct().toList();
+            return each.contains(List.<Near>of())
+                    ? List.of()
+                    : each.stream().flatMap(List::stream).distinct().toList();
         }
         if (call.op() != Op.PLUS && call.op() != Op.MINUS) {
             return List.of();

@@ -1,7 +1,7 @@
 package dev.tenon.core.plan;
 
-import java.util.BitSet;
 import dev.tenon.core.expr.Expr;
+import java.util.BitSet;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -1,11 +1,11 @@
 package dev.tenon.core.plan;
 
-import java.util.BitSet;
 import dev.tenon.core.expr.Call;
 import dev.tenon.core.expr.Expr;
 import dev.tenon.core.expr.Op;
 import dev.tenon.core.expr.Slot;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -13,6 +13,7 @@ import java.util.OptionalLong;
 import java.util.function.Function;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -172,11 +173,32 @@ public record Join(
         Map<String, Property> properties = new LinkedHashMap<>();
         properties.put("type", Property.of(type.name()));
         properties.put("form", describeForm());
+        List<Slot> times = unnamedTimes();
+        if (!times.isEmpty()) {
+            properties.put(
+                    "times", Property.spelt(spell -> times.stream().map(spell).collect(Collectors.joining(" and "))));
+        }
         properties.put("key", Property.spelt(this::keyText));
         properties.put("condition", Property.of(condition));
         properties.put("condition on the left side", Property.of(left.canMatch()));
         properties.put("condition on the right side", Property.of(right.canMatch()));
         return properties;
+    }
+
+    /** Returns the times by which rows are kept, unless the form's own description already says which they are. */
+    private List<Slot> unnamedTimes() {
+        if (form instanceof JoinForm.Timed timed) {
+            Slot ofLeft = left.node().columns().get(timed.leftTime());
+            Slot ofRight = right.node().columns().get(timed.rightTime());
+            boolean named = ofLeft.relation() >= 0
+                    && ofRight.relation() == scan(Side.RIGHT).position();
+            return named ? List.of() : List.of(ofLeft, ofRight);
+        }
+        return form instanceof JoinForm.Temporal temporal
+                ? Stream.of(left.node().columns().get(temporal.leftTime()))
+                        .filter(time -> time.relation() < 0)
+                        .toList()
+                : List.of();
     }
 
     /** The key's equalities, given the way to spell an expression. */

@@ -25,7 +25,8 @@ final class JoinPruning {
 
     Pruned pruned() {
         BitSet ofLeft = stored(Side.LEFT, needed.get(0, width));
-        BitSet ofRight = stored(Side.RIGHT, needed.get(width, width + join.right().width()));
+        BitSet ofRight =
+                stored(Side.RIGHT, needed.get(width, width + join.right().width()));
         Pruned left = prune(join.left(), ofLeft);
         Pruned right = prune(join.right(), ofRight);
         List<Integer> pair = new ArrayList<>(left.kept());
@@ -40,7 +41,10 @@ final class JoinPruning {
                 join.key().stream()
                         .map(part -> new KeyPart(left.move(part.left()), right.move(part.right()), part.nullSafe()))
                         .toList(),
-                condition == null ? null : condition.moved(slot -> columns.get(pair.indexOf(slot.index())).named(slot.sql())),
+                condition == null
+                        ? null
+                        : condition.moved(
+                                slot -> columns.get(pair.indexOf(slot.index())).named(slot.sql())),
                 input(join.left(), left, ofLeft),
                 input(join.right(), right, ofRight));
         return new Pruned(narrow, join.type().givesPairs() ? pair : left.kept());
@@ -56,7 +60,9 @@ final class JoinPruning {
     }
 
     private Pruned prune(Join.Input input, BitSet stored) {
-        return pruner.input(input.node(), Pruner.read(stored, Stream.ofNullable(input.canMatch()).toList()));
+        return pruner.input(
+                input.node(),
+                Pruner.read(stored, Stream.ofNullable(input.canMatch()).toList()));
     }
 
     private static Join.Input input(Join.Input before, Pruned pruned, BitSet storedBefore) {
@@ -65,15 +71,20 @@ final class JoinPruning {
         storedBefore.stream().map(pruned::move).forEach(stored::set);
         node.timeColumns().forEach(stored::set);
         node.scans().forEach(scan -> node.timeOf(scan).ifPresent(stored::set));
-        return new Join.Input(node, pruned.moveIfAny(before.canMatch()), stored.stream().boxed().toList());
+        return new Join.Input(
+                node,
+                pruned.moveIfAny(before.canMatch()),
+                stored.stream().boxed().toList());
     }
 
     private JoinForm form(Pruned left, Pruned right) {
         JoinForm form = join.form();
         if (form instanceof JoinForm.Interval interval) {
-            return new JoinForm.Interval(left.move(interval.leftTime()), right.move(interval.rightTime()), interval.bound());
+            return new JoinForm.Interval(
+                    left.move(interval.leftTime()), right.move(interval.rightTime()), interval.bound());
         } else if (form instanceof JoinForm.Window window) {
-            return new JoinForm.Window(left.move(window.leftTime()), right.move(window.rightTime()), window.sizeMicros());
+            return new JoinForm.Window(
+                    left.move(window.leftTime()), right.move(window.rightTime()), window.sizeMicros());
         } else if (form instanceof JoinForm.Temporal temporal) {
             return new JoinForm.Temporal(left.move(temporal.leftTime()), left.move(temporal.tableKey()));
         } else if (form instanceof JoinForm.Lookup lookup) {

@@ -1,8 +1,8 @@
 package dev.tenon.core.plan;
 
-import dev.tenon.core.expr.Slot;
 import dev.tenon.core.expr.Constant;
 import dev.tenon.core.expr.Expr;
+import dev.tenon.core.expr.Slot;
 import java.util.List;
 
 /**
@@ -27,7 +27,9 @@ public record Partitioning(List<Expr> keys, boolean includesNulls) {
             return ANY;
         }
         return new Partitioning(
-                keys.stream().map(key -> key.moved(slot -> columns.get(copied.indexOf(slot.index())))).toList(),
+                keys.stream()
+                        .map(key -> key.moved(slot -> columns.get(copied.indexOf(slot.index()))))
+                        .toList(),
                 includesNulls);
     }
 

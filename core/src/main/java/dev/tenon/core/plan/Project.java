@@ -77,14 +77,19 @@ public record Project(Node input, List<Expr> values, List<Slot> columns) impleme
         if (moved.stream().allMatch(Slot.class::isInstance)) {
             // Nothing is computed any more, so the input's own rows will do.
             List<Integer> copied = copied();
-            List<Integer> before = in.kept().stream().map(column -> column < 0 ? -1 : copied.indexOf(column)).toList();
+            List<Integer> before = in.kept().stream()
+                    .map(column -> column < 0 ? -1 : copied.indexOf(column))
+                    .toList();
             if (before.containsAll(kept)) {
                 return new Pruned(in.node(), before);
             }
         }
         List<Slot> inputColumns = in.node().columns();
         List<Slot> narrow = IntStream.range(0, kept.size())
-                .mapToObj(i -> (moved.get(i) instanceof Slot slot ? inputColumns.get(slot.index()) : columns.get(kept.get(i))).at(i))
+                .mapToObj(i -> (moved.get(i) instanceof Slot slot
+                                ? inputColumns.get(slot.index())
+                                : columns.get(kept.get(i)))
+                        .at(i))
                 .toList();
         return new Pruned(new Project(in.node(), moved, narrow), kept);
     }

@@ -1,8 +1,8 @@
 package dev.tenon.core.plan;
 
-import java.util.BitSet;
 import dev.tenon.core.expr.CallSyntax;
 import dev.tenon.core.expr.Slot;
+import java.util.BitSet;
 import java.util.List;
 import java.util.stream.IntStream;
 
@@ -40,10 +40,15 @@ public record Result(Node input, List<Plan.Selected> select) implements Node {
     /** A result keeps all its fields. */
     @Override
     public Pruned prune(BitSet needed, Pruner pruner) {
-        Pruned in = pruner.input(input, Pruner.read(new BitSet(), select.stream().map(Plan.Selected::expr).toList()));
+        Pruned in = pruner.input(
+                input,
+                Pruner.read(
+                        new BitSet(), select.stream().map(Plan.Selected::expr).toList()));
         return Pruned.whole(new Result(
                 in.node(),
-                select.stream().map(field -> new Plan.Selected(field.name(), in.move(field.expr()))).toList()));
+                select.stream()
+                        .map(field -> new Plan.Selected(field.name(), in.move(field.expr())))
+                        .toList()));
     }
 
     @Override

@@ -1,18 +1,18 @@
 package dev.tenon.core.plan;
 
 import dev.tenon.core.expr.CallSyntax;
-import dev.tenon.core.spec.Column;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
-import java.util.ArrayList;
-import java.util.BitSet;
 import dev.tenon.core.expr.Expr;
 import dev.tenon.core.expr.Slot;
+import dev.tenon.core.spec.Column;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Source;
 import dev.tenon.core.spec.Table;
+import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import java.util.OptionalInt;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,7 +33,11 @@ public record Scan(
 
     /** Makes a scan of all a feed's columns. */
     public static Scan of(int position, String alias, Feed feed) {
-        return of(position, alias, feed, IntStream.range(0, feed.schema().columns().size()).boxed().toList());
+        return of(
+                position,
+                alias,
+                feed,
+                IntStream.range(0, feed.schema().columns().size()).boxed().toList());
     }
 
     private static Scan of(int position, String alias, Feed feed, List<Integer> projection) {
@@ -54,9 +58,14 @@ public record Scan(
 
     @Override
     public Pruned prune(BitSet needed, Pruner pruner) {
-        List<Integer> kept =
-                Pruner.read(needed, Stream.ofNullable(filter).toList()).stream().boxed().toList();
-        Scan narrow = of(pruner.nextPosition(), alias, feed, kept.stream().map(projection::get).toList());
+        List<Integer> kept = Pruner.read(needed, Stream.ofNullable(filter).toList()).stream()
+                .boxed()
+                .toList();
+        Scan narrow = of(
+                pruner.nextPosition(),
+                alias,
+                feed,
+                kept.stream().map(projection::get).toList());
         Pruned pruned = new Pruned(narrow, kept);
         return filter == null ? pruned : new Pruned(narrow.withFilter(pruned.move(filter)), kept);
     }

@@ -103,9 +103,11 @@ public record Unnest(
                 newParts.add(parts.get(column - passed.size()));
             }
         }
-        Unnest bare = new Unnest(pruner.nextNumber(), in.node(), newPassed, in.move(collections), newParts, outer, null);
+        Unnest bare =
+                new Unnest(pruner.nextNumber(), in.node(), newPassed, in.move(collections), newParts, outer, null);
         Expr test = new Pruned(bare, kept).moveIfAny(condition);
-        return new Pruned(new Unnest(bare.number, bare.input, newPassed, bare.collections, newParts, outer, test), kept);
+        return new Pruned(
+                new Unnest(bare.number, bare.input, newPassed, bare.collections, newParts, outer, test), kept);
     }
 
     @Override
@@ -118,7 +120,8 @@ public record Unnest(
         Map<String, Property> properties = new LinkedHashMap<>();
         properties.put("type", Property.of(outer ? "LEFT" : "INNER"));
         properties.put(
-                "collections", Property.spelt(spell -> collections.stream().map(spell).collect(Collectors.joining(", "))));
+                "collections",
+                Property.spelt(spell -> collections.stream().map(spell).collect(Collectors.joining(", "))));
         properties.put(
                 "columns",
                 Property.of(parts.stream()

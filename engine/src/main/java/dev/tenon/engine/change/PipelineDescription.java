@@ -1,10 +1,12 @@
 package dev.tenon.engine.change;
 
 import dev.tenon.core.expr.Expr;
+import dev.tenon.core.plan.Filter;
 import dev.tenon.core.plan.Plan;
 import dev.tenon.core.plan.Property;
 import dev.tenon.core.plan.Scan;
 import dev.tenon.core.plan.Stateful;
+import dev.tenon.core.plan.StatelessSteps;
 import dev.tenon.core.spec.Column;
 import dev.tenon.core.spec.Expectation;
 import dev.tenon.core.spec.Feed;
@@ -45,9 +47,16 @@ public final class PipelineDescription {
         if (plan.where() != null) {
             all.parts.put("the WHERE", Property.of(plan.where()));
         }
-        Expr filter = plan.all(Scan.class).get(0).filter();
-        if (plan.isStateless() && filter != null) {
-            all.parts.put("the filter", Property.of(filter));
+        StatelessSteps.upTo(
+                        plan.result().input() instanceof Filter where
+                                ? where.input()
+                                : plan.result().input())
+                .ifPresent(steps -> all.parts.put("the last steps", steps));
+        for (Scan scan : plan.all(Scan.class)) {
+            if (plan.isStateless() && scan.filter() != null) {
+                String name = scan.position() == 0 ? "the filter" : "the filter of branch " + (scan.position() + 1);
+                all.parts.put(name, Property.of(scan.filter()));
+            }
         }
         for (Stateful node : plan.all(Stateful.class)) {
             node.retentionMicros().ifPresent(micros -> all.put("retention", Durations.ofMicros(micros)));

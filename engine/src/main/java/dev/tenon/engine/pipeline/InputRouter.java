@@ -6,8 +6,10 @@ import dev.tenon.core.expr.Failures;
 import dev.tenon.core.operator.Digests;
 import dev.tenon.core.operator.Key;
 import dev.tenon.core.operator.Row;
+import dev.tenon.core.plan.Exchange;
 import dev.tenon.core.plan.Join;
 import dev.tenon.core.plan.JoinForm;
+import dev.tenon.core.plan.Node;
 import dev.tenon.core.plan.Scan;
 import dev.tenon.core.plan.Side;
 import dev.tenon.core.spec.Expectation;
@@ -67,7 +69,11 @@ final class InputRouter {
         for (Join join : pipeline.plan().all(Join.class)) {
             for (Side side : Side.values()) {
                 Scan scan = join.scan(side);
-                firstJoins.putIfAbsent(scan.feed().name(), new Entry(scan, join, side));
+                Node input = join.input(side).node();
+                // The key reads the join's own input, which has the scan's columns only if no other node is between.
+                if ((input instanceof Exchange exchange ? exchange.input() : input) instanceof Scan) {
+                    firstJoins.putIfAbsent(scan.feed().name(), new Entry(scan, join, side));
+                }
             }
             if (join.form() instanceof JoinForm.Lookup) {
                 lookedUp.add(join.scan(Side.RIGHT).feed().name());

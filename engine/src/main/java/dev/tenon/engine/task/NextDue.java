@@ -97,6 +97,11 @@ public final class NextDue {
         for (Stateful node : pipeline.plan().all(Stateful.class)) {
             header.pagedOf(node).forEach(this::findTimer);
             if (!(node instanceof Join join)) {
+                String buffer = StateDescriptor.bufferName(node, 0);
+                dueAt(
+                        earliestIn(StateDescriptor.bufferName(buffer, DeferredProbes.NAME)) == Times.END
+                                ? Times.END
+                                : now);
                 continue;
             }
             if (join.scan(Side.RIGHT).feed() instanceof Table table && !header.table(table).ready) {

@@ -54,7 +54,9 @@ final class ResultEmitter {
                 .toList();
         this.keyColumn = to.keyColumn();
         this.select = plan.select().stream().map(Plan.Selected::expr).toArray(Expr[]::new);
-        this.timeSlots = plan.result().input().timeColumns().stream().mapToInt(Integer::intValue).toArray();
+        this.timeSlots = plan.result().input().timeColumns().stream()
+                .mapToInt(Integer::intValue)
+                .toArray();
         this.schema = new OutputSchema(
                 plan.select().stream().map(Plan.Selected::name).toList(),
                 Arrays.stream(select).map(Expr::type).toList());

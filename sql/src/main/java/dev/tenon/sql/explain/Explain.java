@@ -1,10 +1,14 @@
 package dev.tenon.sql.explain;
 
+import dev.tenon.core.plan.Filter;
 import dev.tenon.core.plan.Join;
 import dev.tenon.core.plan.Node;
 import dev.tenon.core.plan.Plan;
+import dev.tenon.core.plan.Project;
 import dev.tenon.core.plan.Scan;
 import dev.tenon.core.plan.Side;
+import dev.tenon.core.plan.Union;
+import dev.tenon.core.plan.Unnest;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.Source;
@@ -29,6 +33,7 @@ public final class Explain {
         if (plan.where() != null) {
             notes.add("where: " + plan.where().sql());
         }
+        notes.add(ShapeNotes.finality(plan));
         pipeline.expectations()
                 .forEach(each -> notes.add("expects of %s, as %s: %s, otherwise: %s"
                         .formatted(
@@ -71,6 +76,15 @@ public final class Explain {
     private static Tree tree(Plan plan, Node node) {
         List<Tree> inputs =
                 node.inputs().stream().map(input -> tree(plan, input)).toList();
+        if (node instanceof Filter filter && node != plan.result().input()) {
+            return ShapeNotes.of(filter, inputs);
+        } else if (node instanceof Project project) {
+            return ShapeNotes.of(project, inputs);
+        } else if (node instanceof Union union) {
+            return ShapeNotes.of(union, inputs);
+        } else if (node instanceof Unnest unnest) {
+            return ShapeNotes.of(unnest, inputs);
+        }
         if (node instanceof Join join) {
             JoinNotes notes = new JoinNotes(plan, join);
             return new Tree(notes.title(), notes.notes(), inputs);

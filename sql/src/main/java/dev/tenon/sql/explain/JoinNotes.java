@@ -165,7 +165,9 @@ final class JoinNotes {
     }
 
     private String lookupWarning() {
-        OptionalInt first = join.left().node().timeOf(join.scan(Side.LEFT));
+        OptionalInt first = join.left().node().timeColumns().stream()
+                .mapToInt(Integer::intValue)
+                .findFirst();
         String time = first.isPresent() ? column(Side.LEFT, first.getAsInt()) : "<the stream's time>";
         return ("warning: if %1$s changes while the pipeline runs, a row of %2$s can outrun the insert that it needs, and miss it;"
                         + " to wait for the table, join on its key with %1$s FOR SYSTEM_TIME AS OF %3$s")

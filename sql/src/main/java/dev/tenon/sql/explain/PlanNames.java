@@ -1,15 +1,15 @@
 package dev.tenon.sql.explain;
 
-import java.util.stream.Collectors;
-import dev.tenon.core.plan.Union;
+import dev.tenon.core.expr.Slot;
 import dev.tenon.core.plan.Join;
 import dev.tenon.core.plan.Node;
-import dev.tenon.core.expr.Slot;
 import dev.tenon.core.plan.Plan;
 import dev.tenon.core.plan.Scan;
+import dev.tenon.core.plan.Union;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.value.Durations;
 import java.util.List;
+import java.util.stream.Collectors;
 
 /** The user's names for the parts of a plan. */
 final class PlanNames {
@@ -33,9 +33,13 @@ final class PlanNames {
     /** Names the feeds of a node's rows, as in {@code orders+payments}. A feed that is scanned twice gets its alias too. */
     static String rows(Plan plan, Node node) {
         if (node instanceof Scan scan) {
-            return plan.scansOf(scan.feed()).size() > 1 ? scan(scan) : scan.feed().name();
+            return plan.scansOf(scan.feed()).size() > 1
+                    ? scan(scan)
+                    : scan.feed().name();
         }
-        List<Node> inputs = node instanceof Join join && !join.type().givesPairs() ? List.of(join.left().node()) : node.inputs();
+        List<Node> inputs = node instanceof Join join && !join.type().givesPairs()
+                ? List.of(join.left().node())
+                : node.inputs();
         return inputs.stream()
                 .map(input -> rows(plan, input))
                 .distinct()

@@ -9,7 +9,9 @@ import java.util.List;
 final class AsOfPlanner {
     private AsOfPlanner() {}
 
-    static Node join(Node left, Node right, JoinType type, List<Expr> on, Select.JoinClause written, PlanContext context) {
-        throw Unsupported.of(written.offset(), "ASOF JOIN", "declare a table, and join it FOR SYSTEM_TIME AS OF a time");
+    static Node join(
+            Node left, Node right, JoinType type, List<Expr> on, Select.JoinClause written, PlanContext context) {
+        throw Unsupported.of(
+                written.offset(), "ASOF JOIN", "declare a table, and join it FOR SYSTEM_TIME AS OF a time");
     }
 }

@@ -42,18 +42,22 @@ final class Filters {
                 return scan;
             }
             return scan.withFilter(Logic.and(
-                    Stream.concat(Stream.ofNullable(scan.filter()), take(rest, any -> true).stream()).toList()));
+                    Stream.concat(Stream.ofNullable(scan.filter()), take(rest, any -> true).stream())
+                            .toList()));
         } else if (node instanceof Project project) {
             List<Expr> taken = take(rest, conjunct -> !isComputed(conjunct, project.values()));
             return project.withInputs(List.of(pushOver(project.input(), taken, project.values())));
         } else if (node instanceof Union union) {
             List<Expr> taken = take(
-                    rest, conjunct -> union.branches().stream().noneMatch(branch -> isComputed(conjunct, branch.values())));
+                    rest,
+                    conjunct -> union.branches().stream().noneMatch(branch -> isComputed(conjunct, branch.values())));
             return union.withInputs(union.branches().stream()
                     .map(branch -> pushOver(branch.node(), taken, branch.values()))
                     .toList());
         } else if (node instanceof Unnest unnest) {
-            List<Expr> passed = unnest.passed().stream().<Expr>map(unnest.input().columns()::get).toList();
+            List<Expr> passed = unnest.passed().stream()
+                    .<Expr>map(unnest.input().columns()::get)
+                    .toList();
             List<Expr> taken = take(rest, conjunct -> Exprs.slots(conjunct).length() <= passed.size());
             return unnest.withInputs(List.of(pushOver(unnest.input(), taken, passed)));
         } else if (node instanceof Join join) {
@@ -75,8 +79,10 @@ final class Filters {
         int width = join.left().width();
         boolean mayGoLeft = !join.type().emitsUnmatched(Side.RIGHT);
         boolean mayGoRight = !join.type().emitsUnmatched(Side.LEFT) && !(join.form() instanceof JoinForm.WithTable);
-        List<Expr> left = take(rest, conjunct -> mayGoLeft && Exprs.slots(conjunct).length() <= width);
-        List<Expr> right = take(rest, conjunct -> mayGoRight && Exprs.slots(conjunct).nextSetBit(0) >= width);
+        List<Expr> left =
+                take(rest, conjunct -> mayGoLeft && Exprs.slots(conjunct).length() <= width);
+        List<Expr> right =
+                take(rest, conjunct -> mayGoRight && Exprs.slots(conjunct).nextSetBit(0) >= width);
         return join.withInputs(
                 List.of(push(join.left().node(), left), push(join.right().node(), Exprs.shifted(right, -width))));
     }

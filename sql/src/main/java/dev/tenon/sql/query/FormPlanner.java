@@ -10,6 +10,7 @@ import dev.tenon.core.plan.JoinForm;
 import dev.tenon.core.plan.KeyPart;
 import dev.tenon.core.plan.Node;
 import dev.tenon.core.plan.Scan;
+import dev.tenon.core.plan.Side;
 import dev.tenon.core.plan.Stateful;
 import dev.tenon.core.plan.TimeBound;
 import dev.tenon.core.spec.Source;
@@ -22,7 +23,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
-import dev.tenon.core.plan.Side;
 import org.jspecify.annotations.Nullable;
 
 /** Chooses the form of one join. */
@@ -61,7 +61,8 @@ final class FormPlanner {
 
     void checkAsOf() {
         JoinStep.AsOf asOf = step.asOf();
-        if (asOf != null && !(asOf.time() instanceof Slot slot && left.timeColumns().contains(slot.index()))) {
+        if (asOf != null
+                && !(asOf.time() instanceof Slot slot && left.timeColumns().contains(slot.index()))) {
             throw errors.notAsOf(asOf);
         }
     }
@@ -88,7 +89,8 @@ final class FormPlanner {
         Source undeclared = StateErrors.undeclaredUnder(left);
         throw undeclared == null || hasRetention(left)
                 ? errors.temporalAfterRetention()
-                : StateErrors.undeclared(undeclared, null, step.written().offset(), "a temporal join needs it", List.of());
+                : StateErrors.undeclared(
+                        undeclared, null, step.written().offset(), "a temporal join needs it", List.of());
     }
 
     private static boolean hasRetention(Node node) {
@@ -99,7 +101,8 @@ final class FormPlanner {
     private Choice withStream(OnClause on) {
         // Only a source's own time is never NULL, and elsewhere <=> would pair the rows that have none.
         List<Expr> comparisons = on.both().stream()
-                .filter(conjunct -> right instanceof Scan || !(conjunct instanceof Call call && call.op() == Op.NULL_SAFE_EQUAL))
+                .filter(conjunct ->
+                        right instanceof Scan || !(conjunct instanceof Call call && call.op() == Op.NULL_SAFE_EQUAL))
                 .toList();
         Map<Expr, TimeConstraint> constraints = new LinkedHashMap<>();
         for (Expr conjunct : comparisons) {
@@ -126,7 +129,8 @@ final class FormPlanner {
         TimeBound bound = new TimeBound(range.low().getAsLong(), range.high().getAsLong());
         constraints.values().removeIf(each -> !each.exact() || !anchors.equals(new Anchors(each.left(), each.right())));
         return new Choice(
-                new JoinForm.Interval(anchors.left().index(), anchors.right().index() - width, bound), constraints.keySet());
+                new JoinForm.Interval(anchors.left().index(), anchors.right().index() - width, bound),
+                constraints.keySet());
     }
 
     private QueryError unbounded(@Nullable Anchors anchors, TimeRange range) {
@@ -150,8 +154,10 @@ final class FormPlanner {
         return constraints.stream()
                 .map(constraint -> new Anchors(constraint.left(), constraint.right()))
                 .distinct()
-                .min(Comparator.comparingLong((Anchors each) -> rangeBetween(each, constraints).width())
-                        .thenComparingLong(each -> rightTimes.lagMicros(each.right().index() - width))
+                .min(Comparator.comparingLong((Anchors each) ->
+                                rangeBetween(each, constraints).width())
+                        .thenComparingLong(
+                                each -> rightTimes.lagMicros(each.right().index() - width))
                         .thenComparingInt(each -> each.left().index()))
                 .orElse(null);
     }
@@ -170,8 +176,10 @@ final class FormPlanner {
             range = range.and(constraint
                     .range()
                     .plus(
-                            -leftTimes.distanceMicros(leftAnchor, onLeft) - rightTimes.distanceMicros(onRight, rightAnchor),
-                            leftTimes.distanceMicros(onLeft, leftAnchor) + rightTimes.distanceMicros(rightAnchor, onRight)));
+                            -leftTimes.distanceMicros(leftAnchor, onLeft)
+                                    - rightTimes.distanceMicros(onRight, rightAnchor),
+                            leftTimes.distanceMicros(onLeft, leftAnchor)
+                                    + rightTimes.distanceMicros(rightAnchor, onRight)));
         }
         return range;
     }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tenon.core.plan.JoinType;
 import dev.tenon.core.plan.Side;
+import dev.tenon.sql.EditDistance;
 import dev.tenon.sql.query.FromItem.Alias;
 import dev.tenon.sql.query.FromItem.Generator;
 import dev.tenon.sql.query.Select.JoinClause;
@@ -287,7 +288,7 @@ final class FromParser {
                 && alias.kind() == Token.Kind.WORD
                 && !tokens.peek(-2).is("AS")) {
             for (String word : JOIN_WORDS) {
-                if (alias.key().length() >= word.length() && NameLookup.distance(alias.key(), word) == 1) {
+                if (alias.key().length() >= word.length() && EditDistance.between(alias.key(), word) == 1) {
                     throw new QueryError(
                             QueryError.Code.SYNTAX,
                             alias.offset(),

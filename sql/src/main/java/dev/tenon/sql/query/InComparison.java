@@ -58,7 +58,11 @@ final class InComparison {
                     QueryError.Code.WRONG_TYPE,
                     test.offset(),
                     "the subquery of this IN has %s columns, and %s on its left"
-                            .formatted(subquery.values().size(), test.values().size() == 1 ? "there is 1 value" : "there are " + test.values().size() + " values"),
+                            .formatted(
+                                    subquery.values().size(),
+                                    test.values().size() == 1
+                                            ? "there is 1 value"
+                                            : "there are " + test.values().size() + " values"),
                     "select one column for each value");
         }
         List<Expr> known = Stream.of(
@@ -74,7 +78,11 @@ final class InComparison {
             Expr candidate = subquery.values().get(i);
             try {
                 Expr equality = Comparisons.compare(Op.EQUAL, value, candidate);
-                pairs.add(new Pair(equality, Stream.of(value, candidate).filter(each -> mayBeNull(each, known)).toList()));
+                pairs.add(new Pair(
+                        equality,
+                        Stream.of(value, candidate)
+                                .filter(each -> mayBeNull(each, known))
+                                .toList()));
             } catch (ArgumentError e) {
                 throw new QueryError(QueryError.Code.WRONG_TYPE, test.offset(), e.reason(), e.fix());
             }
@@ -102,7 +110,9 @@ final class InComparison {
         Expr tested = Exprs.isNotNull(value);
         return value instanceof Constant constant
                 ? constant.value() == null
-                : known.stream().noneMatch(conjunct -> conjunct.signature().equals(tested.signature()) && Exprs.slots(conjunct).equals(Exprs.slots(tested)));
+                : known.stream()
+                        .noneMatch(conjunct -> conjunct.signature().equals(tested.signature())
+                                && Exprs.slots(conjunct).equals(Exprs.slots(tested)));
     }
 
     /** Returns the ON, under which a row has a partner if the test is true, or is NULL and that counts as true. */
@@ -165,18 +175,20 @@ final class InComparison {
     }
 
     private QueryError nullsRefused(Nulls nulls) {
-        List<Expr> nullable = pairs.stream().flatMap(pair -> pair.nullable().stream()).toList();
+        List<Expr> nullable =
+                pairs.stream().flatMap(pair -> pair.nullable().stream()).toList();
         String names = nullable.stream().map(Expr::sql).collect(Collectors.joining(" or "));
         String additions = nullable.stream()
-                .map(value -> value.sql() + " IS NOT NULL to the " + (Exprs.slots(value).length() <= width ? "outer" : "subquery's") + " WHERE")
+                .map(value -> value.sql() + " IS NOT NULL to the "
+                        + (Exprs.slots(value).length() <= width ? "outer" : "subquery's") + " WHERE")
                 .collect(Collectors.joining(", and "));
         return new QueryError(
                 QueryError.Code.UNSUPPORTED,
                 test.offset(),
                 (nulls == Nulls.EXACTLY ? "IN as a value" : "NOT IN") + " is not supported where " + names
                         + " can be NULL, because one NULL decides the answer for rows of every key",
-                "write " + (nulls == Nulls.EXACTLY ? "" : "NOT ") + "EXISTS (SELECT 1 FROM ... WHERE " + pairs.get(0).equality().sql()
-                        + "), in which NULL matches nothing",
+                "write " + (nulls == Nulls.EXACTLY ? "" : "NOT ") + "EXISTS (SELECT 1 FROM ... WHERE "
+                        + pairs.get(0).equality().sql() + "), in which NULL matches nothing",
                 "or add " + additions);
     }
 }

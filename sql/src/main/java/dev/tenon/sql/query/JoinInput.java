@@ -14,6 +14,9 @@ record JoinInput(Node node, String name, int first, List<Scope.Field> fields) {
     /** Places a relation at some index of the joined rows. */
     static JoinInput of(Relation relation, String name, int first) {
         return new JoinInput(
-                relation.node(), name, first, relation.fields().stream().map(field -> field.shifted(first)).toList());
+                relation.node(),
+                name,
+                first,
+                relation.fields().stream().map(field -> field.shifted(first)).toList());
     }
 }

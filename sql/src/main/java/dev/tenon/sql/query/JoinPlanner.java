@@ -30,7 +30,9 @@ final class JoinPlanner {
             conjuncts.addAll(Exprs.shifted(Exprs.conjuncts(view.condition()), written.first()));
         }
         this.left = left;
-        this.earlier = earlier.stream().filter(input -> input.first() < written.first()).toList();
+        this.earlier = earlier.stream()
+                .filter(input -> input.first() < written.first())
+                .toList();
         this.right = table == null ? right : table;
         this.step = written.with(written.type(), conjuncts);
         this.context = context;
@@ -71,7 +73,9 @@ final class JoinPlanner {
             condition.addAll(on.right());
         }
         List<KeyPart> parts = (key.isEmpty() ? equalities : key)
-                .stream().map(each -> requireNonNull(OnClause.equality(each, width))).toList();
+                .stream()
+                        .map(each -> requireNonNull(OnClause.equality(each, width)))
+                        .toList();
         return new Join(
                 0,
                 step.type(),

@@ -1,13 +1,13 @@
 package dev.tenon.sql.query;
 
 import dev.tenon.core.expr.CallSyntax;
+import dev.tenon.sql.EditDistance;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.function.Function;
-import java.util.stream.IntStream;
 
 /** Finds things by name, and suggests a name where none matches. */
 final class NameLookup {
@@ -33,7 +33,7 @@ final class NameLookup {
         int least = Math.max(1, Math.min(name.length() / 3, 3)) + 1;
         for (String candidate : known) {
             if (Math.abs(candidate.length() - name.length()) < least) {
-                int distance = distance(name.toLowerCase(Locale.ROOT), candidate.toLowerCase(Locale.ROOT));
+                int distance = EditDistance.between(name.toLowerCase(Locale.ROOT), candidate.toLowerCase(Locale.ROOT));
                 if (distance < least && distance < name.length()) {
                     least = distance;
                     nearest = candidate;
@@ -53,28 +53,5 @@ final class NameLookup {
                 .map(near -> "did you mean " + CallSyntax.name(near) + "?")
                 .orElse("use one of: " + String.join(", ", listed.subList(0, Math.min(listed.size(), MAX_LISTED)))
                         + (listed.size() > MAX_LISTED ? ", ..." : ""));
-    }
-
-    /** How many characters must be added, dropped, changed or swapped with a neighbour. */
-    static int distance(String from, String to) {
-        int[] twoBack = new int[to.length() + 1];
-        int[] previous = IntStream.rangeClosed(0, to.length()).toArray();
-        for (int i = 1; i <= from.length(); i++) {
-            int[] row = new int[to.length() + 1];
-            row[0] = i;
-            for (int j = 1; j <= to.length(); j++) {
-                int change = previous[j - 1] + (from.charAt(i - 1) == to.charAt(j - 1) ? 0 : 1);
-                row[j] = Math.min(change, Math.min(previous[j], row[j - 1]) + 1);
-                if (i > 1
-                        && j > 1
-                        && from.charAt(i - 1) == to.charAt(j - 2)
-                        && from.charAt(i - 2) == to.charAt(j - 1)) {
-                    row[j] = Math.min(row[j], twoBack[j - 2] + 1);
-                }
-            }
-            twoBack = previous;
-            previous = row;
-        }
-        return previous[to.length()];
     }
 }

@@ -33,8 +33,10 @@ record OnClause(List<Expr> left, List<Expr> right, List<Expr> both) {
             for (int first = 0; first < 2; first++) {
                 Expr leftValue = call.arguments().get(first);
                 Expr rightValue = call.arguments().get(1 - first);
-                if (Exprs.slots(leftValue).length() <= leftWidth && Exprs.slots(rightValue).nextSetBit(0) >= leftWidth) {
-                    return new KeyPart(leftValue, Exprs.shifted(rightValue, -leftWidth), call.op() == Op.NULL_SAFE_EQUAL);
+                if (Exprs.slots(leftValue).length() <= leftWidth
+                        && Exprs.slots(rightValue).nextSetBit(0) >= leftWidth) {
+                    return new KeyPart(
+                            leftValue, Exprs.shifted(rightValue, -leftWidth), call.op() == Op.NULL_SAFE_EQUAL);
                 }
             }
         }

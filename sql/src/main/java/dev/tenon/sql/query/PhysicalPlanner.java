@@ -24,7 +24,8 @@ final class PhysicalPlanner implements Pruner {
     private PhysicalPlanner() {}
 
     static Plan plan(Result logical) {
-        Plan pruned = Plan.of((Result) logical.prune(new BitSet(), new PhysicalPlanner()).node());
+        Plan pruned = Plan.of(
+                (Result) logical.prune(new BitSet(), new PhysicalPlanner()).node());
         Set<String> replicated = pruned.tablesSearchedByIndex();
         return pruned.rewrite(node -> node instanceof Stateful stateful ? withExchanges(stateful, replicated) : node);
     }
@@ -47,14 +48,17 @@ final class PhysicalPlanner implements Pruner {
     }
 
     private static Node withExchanges(Stateful node, Set<String> replicated) {
-        if (node instanceof Join join && replicated.contains(join.scan(Side.RIGHT).feed().name())) {
+        if (node instanceof Join join
+                && replicated.contains(join.scan(Side.RIGHT).feed().name())) {
             return join;
         }
         return node.withInputs(IntStream.range(0, node.inputs().size())
                 .mapToObj(input -> Exchange.ensure(
                         node.inputs().get(input),
                         node.requires(input),
-                        node instanceof Join join ? join.input(Side.ofInput(input)).canMatch() : null))
+                        node instanceof Join join
+                                ? join.input(Side.ofInput(input)).canMatch()
+                                : null))
                 .toList());
     }
 }

@@ -42,7 +42,9 @@ record Pushdown(List<JoinStep> steps, Map<Integer, List<Expr>> filters, List<Exp
         }
         // In an inner join, ON and WHERE mean the same, unless a later join pads its rows with NULLs.
         int join = Math.max(last - 1, lastPadding + 1);
-        while (join < steps.size() && (steps.get(join).type() != JoinType.INNER || steps.get(join).written().asOf())) {
+        while (join < steps.size()
+                && (steps.get(join).type() != JoinType.INNER
+                        || steps.get(join).written().asOf())) {
             join++;
         }
         (join < steps.size() ? steps.get(join).on() : where).add(conjunct);
@@ -60,7 +62,9 @@ record Pushdown(List<JoinStep> steps, Map<Integer, List<Expr>> filters, List<Exp
     /** Returns the position of the input that has a column of the joined rows. */
     private int positionOf(int column) {
         int position = steps.size();
-        while (position > 0 && (steps.get(position - 1).first() > column || !steps.get(position - 1).type().givesPairs())) {
+        while (position > 0
+                && (steps.get(position - 1).first() > column
+                        || !steps.get(position - 1).type().givesPairs())) {
             position--;
         }
         return position;

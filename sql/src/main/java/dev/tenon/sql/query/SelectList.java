@@ -21,7 +21,8 @@ final class SelectList {
     private SelectList() {}
 
     /** {@code generator} plans a call such as {@code explode(tags)}, and returns its columns. */
-    static List<Item> expand(List<Select.Item> items, Scope scope, Function<Select.Generated, List<Scope.Field>> generator) {
+    static List<Item> expand(
+            List<Select.Item> items, Scope scope, Function<Select.Generated, List<Scope.Field>> generator) {
         List<Entry> entries = new ArrayList<>();
         Set<String> taken = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
         for (Select.Item item : items) {
@@ -30,7 +31,10 @@ final class SelectList {
             } else if (item instanceof Select.Star star) {
                 columnsOf(star, scope).forEach(field -> entries.add(entry(field, star.offset())));
             } else if (item instanceof Select.Generated generated) {
-                generator.apply(generated).forEach(field -> entries.add(entry(field, generated.call().offset())));
+                generator
+                        .apply(generated)
+                        .forEach(field ->
+                                entries.add(entry(field, generated.call().offset())));
             }
         }
         // All free names are assigned before any is generated, so that a generated name cannot displace one.
@@ -70,7 +74,10 @@ final class SelectList {
         }
         if (fields.isEmpty() && !star.except().isEmpty()) {
             throw new QueryError(
-                    QueryError.Code.SYNTAX, star.offset(), "this EXCEPT leaves no column", "remove the * and its EXCEPT");
+                    QueryError.Code.SYNTAX,
+                    star.offset(),
+                    "this EXCEPT leaves no column",
+                    "remove the * and its EXCEPT");
         }
         return fields;
     }
@@ -95,6 +102,8 @@ final class SelectList {
         if (node instanceof SqlNode.Name name) {
             return new Entry(scope.ownerOf(name), new Item(name.name().text(), node, null));
         }
-        return new Entry("", new Item(node instanceof SqlNode.Member member ? member.name().text() : item.written(), node, null));
+        return new Entry(
+                "",
+                new Item(node instanceof SqlNode.Member member ? member.name().text() : item.written(), node, null));
     }
 }

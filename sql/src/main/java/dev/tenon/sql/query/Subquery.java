@@ -31,7 +31,8 @@ record Subquery(JoinInput input, List<Expr> values, List<Expr> correlated, List<
             return correlate(select, hasValues, outerWidth, context);
         }
         JoinInput input = JoinInput.of(RelationPlanner.plan(query, context).as(""), "the subquery", outerWidth);
-        List<Expr> values = hasValues ? input.fields().stream().map(Scope.Field::value).toList() : List.of();
+        List<Expr> values =
+                hasValues ? input.fields().stream().map(Scope.Field::value).toList() : List.of();
         return new Subquery(input, values, List.of(), List.of());
     }
 
@@ -75,12 +76,14 @@ record Subquery(JoinInput input, List<Expr> values, List<Expr> correlated, List<
         ExpressionBinder binder = context.binder(from.scope().seeingOuterColumnsFrom(width));
         List<Expr> local = new ArrayList<>();
         List<Expr> correlated = new ArrayList<>();
-        where.bind(binder).forEach(conjunct -> (Exprs.slots(conjunct).length() > width ? correlated : local).add(conjunct));
+        where.bind(binder)
+                .forEach(conjunct -> (Exprs.slots(conjunct).length() > width ? correlated : local).add(conjunct));
         List<Expr> values = SelectList.expand(select.items(), from.scope(), generator -> List.of()).stream()
                 .map(item -> binder.value(item.node()))
                 .toList();
         Relation rows = new Relation(
-                new SubqueryPlanner(from, local, context).filter(from.plan(local), where), from.scope().fields().toList());
+                new SubqueryPlanner(from, local, context).filter(from.plan(local), where),
+                from.scope().fields().toList());
         return new Subquery(
                 JoinInput.of(rows, from.name(), outerWidth),
                 hasValues ? swapped(values, width, outerWidth) : List.of(),
@@ -89,7 +92,9 @@ record Subquery(JoinInput input, List<Expr> values, List<Expr> correlated, List<
     }
 
     private static List<Expr> swapped(List<Expr> exprs, int width, int outerWidth) {
-        return exprs.stream().map(expr -> expr.moved(slot -> swapped(slot, width, outerWidth))).toList();
+        return exprs.stream()
+                .map(expr -> expr.moved(slot -> swapped(slot, width, outerWidth)))
+                .toList();
     }
 
     private static Slot swapped(Slot slot, int width, int outerWidth) {

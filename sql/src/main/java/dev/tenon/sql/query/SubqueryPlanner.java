@@ -65,7 +65,8 @@ final class SubqueryPlanner {
         List<SqlNode> aggregated = List.copyOf(SqlNode.find(roots, SqlNode.Aggregate.class));
         for (SqlNode.Subquery test : tests) {
             RelationPlanner.checkIsStream(block.node(), test.offset());
-            if (block.groups() && SqlNode.find(aggregated, SqlNode.Subquery.class).stream().noneMatch(each -> each == test)) {
+            if (block.groups()
+                    && SqlNode.find(aggregated, SqlNode.Subquery.class).stream().noneMatch(each -> each == test)) {
                 throw Unsupported.of(
                         test.offset(),
                         "a subquery on the groups of a GROUP BY",
@@ -88,7 +89,8 @@ final class SubqueryPlanner {
         if (negated && test instanceof SqlNode.InQuery in) {
             InComparison comparison = new InComparison(in, binder, rows, passed, subquery);
             if (comparison.needsNullChecks()) {
-                return comparison.withNullChecks(join(rows, subquery, type, comparison.conjuncts(Nulls.AS_FALSE), test));
+                return comparison.withNullChecks(
+                        join(rows, subquery, type, comparison.conjuncts(Nulls.AS_FALSE), test));
             }
         }
         return join(rows, subquery, type, on(rows, test, subquery, negated ? Nulls.AS_TRUE : Nulls.AS_FALSE), test);
@@ -131,7 +133,10 @@ final class SubqueryPlanner {
         if (semi.form() instanceof JoinForm.Lookup lookup && lookup.tableKey() != null) {
             Join left = join(rows, subquery, JoinType.LEFT, on, test);
             Table table = (Table) ((Scan) left.right().node()).feed();
-            answers.put(test, Exprs.isNotNull(left.columns().get(left.left().width() + table.key().get(0))));
+            answers.put(
+                    test,
+                    Exprs.isNotNull(
+                            left.columns().get(left.left().width() + table.key().get(0))));
             return left;
         }
         if (!(semi.form() instanceof JoinForm.Timed)) {

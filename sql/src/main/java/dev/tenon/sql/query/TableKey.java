@@ -1,13 +1,12 @@
 package dev.tenon.sql.query;
 
-import dev.tenon.core.plan.Scan;
 import dev.tenon.core.expr.Call;
 import dev.tenon.core.expr.Casts;
 import dev.tenon.core.expr.Expr;
 import dev.tenon.core.expr.Op;
 import dev.tenon.core.expr.Slot;
 import dev.tenon.core.plan.KeyPart;
-import dev.tenon.core.spec.Column;
+import dev.tenon.core.plan.Scan;
 import dev.tenon.core.spec.Table;
 import java.util.ArrayList;
 import java.util.List;

@@ -8,10 +8,10 @@ import dev.tenon.core.expr.Slot;
 import dev.tenon.core.expr.Unit;
 import dev.tenon.core.plan.Side;
 import java.util.EnumMap;
-import java.util.function.Function;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -46,8 +46,7 @@ record TimeConstraint(Slot left, Slot right, TimeRange range, boolean exact) {
             Expr greater = sides.get(op == Op.LESS || op == Op.AT_MOST ? 1 : 0);
             if (lesser instanceof Call abs && abs.op() == Op.ABS) {
                 Expr gap = abs.arguments().get(0);
-                return both(
-                        atMost(gap, 1, greater, strict, sideOf), atMost(gap, -1, greater, strict, sideOf));
+                return both(atMost(gap, 1, greater, strict, sideOf), atMost(gap, -1, greater, strict, sideOf));
             }
             return atMost(lesser, 1, greater, strict, sideOf);
         } catch (ArithmeticException e) {

@@ -32,7 +32,8 @@ final class UnionPlanner {
             throw Unsupported.updating(
                     operator.offset(),
                     operator.key(),
-                    "write WHERE " + (operator.is("INTERSECT") ? "" : "NOT ") + "EXISTS (SELECT ...), with a time bound");
+                    "write WHERE " + (operator.is("INTERSECT") ? "" : "NOT ")
+                            + "EXISTS (SELECT ...), with a time bound");
         }
         List<Relation> branches = new ArrayList<>();
         for (Query query : operation.branches()) {
@@ -44,16 +45,21 @@ final class UnionPlanner {
                 throw new QueryError(
                         QueryError.Code.WRONG_TYPE,
                         query.offset(),
-                        "the first SELECT of this UNION has %s columns, and this one has %s"
-                                .formatted(expected, branch.fields().size()),
+                        "the first SELECT of this UNION has %s %s, and this one has %s"
+                                .formatted(
+                                        expected,
+                                        expected == 1 ? "column" : "columns",
+                                        branch.fields().size()),
                         "select the same columns in the same order, with NULL for one that a source lacks");
             }
         }
-        UnionPlanner union = new UnionPlanner(branches.stream().map(Relation::node).toList());
+        UnionPlanner union =
+                new UnionPlanner(branches.stream().map(Relation::node).toList());
         List<Field> fields = new ArrayList<>();
         for (int i = 0; i < branches.get(0).fields().size(); i++) {
             int column = i;
-            fields.add(union.unite(branches.stream().map(branch -> branch.fields().get(column)).toList(), operation));
+            fields.add(union.unite(
+                    branches.stream().map(branch -> branch.fields().get(column)).toList(), operation));
         }
         Relation all = new Relation(union.node(), List.copyOf(fields));
         return operation.all() ? all : AggregatePlanner.distinct(all, operator, context);
@@ -63,10 +69,15 @@ final class UnionPlanner {
         Field first = alternatives.get(0);
         Slot column = add(first.name(), CallSyntax.name(first.name()), alike(alternatives, operation));
         List<Field> members = new ArrayList<>();
-        if (alternatives.stream().allMatch(field -> field.members().size() == first.members().size())) {
+        if (alternatives.stream()
+                .allMatch(field -> field.members().size() == first.members().size())) {
             for (int i = 0; i < first.members().size(); i++) {
                 int member = i;
-                members.add(unite(alternatives.stream().map(field -> field.members().get(member)).toList(), operation));
+                members.add(unite(
+                        alternatives.stream()
+                                .map(field -> field.members().get(member))
+                                .toList(),
+                        operation));
             }
         }
         return new Field("", first.name(), column, List.copyOf(members));
@@ -83,7 +94,10 @@ final class UnionPlanner {
                 alike = Coercion.alike(written.subList(0, branch + 1));
             } catch (ArgumentError e) {
                 throw new QueryError(
-                        QueryError.Code.WRONG_TYPE, offset, "in the column " + name + " of this UNION, " + e.reason(), e.fix());
+                        QueryError.Code.WRONG_TYPE,
+                        offset,
+                        "in the column " + name + " of this UNION, " + e.reason(),
+                        e.fix());
             }
             Type type = alike.get(0).type();
             for (Expr value : written.subList(0, branch + 1)) {
@@ -91,8 +105,10 @@ final class UnionPlanner {
                     throw new QueryError(
                             QueryError.Code.WRONG_TYPE,
                             offset,
-                            "the column %s of this UNION is a string in one SELECT and a %s in another".formatted(name, type.label()),
-                            "check the order of the columns, or convert one: CAST(" + value.sql() + " AS " + type + ")");
+                            "the column %s of this UNION is a string in one SELECT and a %s in another"
+                                    .formatted(name, type.label()),
+                            "check the order of the columns, or convert one: CAST(" + value.sql() + " AS " + type
+                                    + ")");
                 }
             }
         }
@@ -110,15 +126,22 @@ final class UnionPlanner {
 
     /** Makes the node. If no column is a time, it adds one, so that the results still have their rows' times. */
     Union node() {
-        if (build().timeColumns().isEmpty() && nodes.stream().anyMatch(node -> !node.timeColumns().isEmpty())) {
-            add(Node.ROW_TIME, "the row's time", nodes.stream().map(UnionPlanner::timeOf).toList());
+        if (build().timeColumns().isEmpty()
+                && nodes.stream().anyMatch(node -> !node.timeColumns().isEmpty())) {
+            add(
+                    Node.ROW_TIME,
+                    "the row's time",
+                    nodes.stream().map(UnionPlanner::timeOf).toList());
         }
         return build();
     }
 
     private static Expr timeOf(Node node) {
-        List<Expr> times = node.timeColumns().stream().<Expr>map(node.columns()::get).toList();
-        return times.isEmpty() ? new Constant(Type.TIMESTAMP, null) : times.size() == 1 ? times.get(0) : Logic.coalesce(times);
+        List<Expr> times =
+                node.timeColumns().stream().<Expr>map(node.columns()::get).toList();
+        return times.isEmpty()
+                ? new Constant(Type.TIMESTAMP, null)
+                : times.size() == 1 ? times.get(0) : Logic.coalesce(times);
     }
 
     private Union build() {

@@ -40,12 +40,15 @@ final class UnnestPlanner {
         }
         call.collections().forEach(collection -> collections.add(collection(collection, generator, binder)));
         List<Given> given = columns(call, generator == Generator.UNNEST || generator == Generator.INLINE);
-        if (generator == Generator.UNNEST && names.size() != given.size() && names.size() == columns(call, false).size()) {
+        if (generator == Generator.UNNEST
+                && names.size() != given.size()
+                && names.size() == columns(call, false).size()) {
             // One name for an array of structs is the name of the whole struct.
             given = columns(call, false);
         }
         if (!names.isEmpty()) {
-            Relation.checkNames(names, generator.name(), given.stream().map(Given::name).toList());
+            Relation.checkNames(
+                    names, generator.name(), given.stream().map(Given::name).toList());
         }
         for (Given column : given) {
             boolean takesAlias = generator == Generator.UNNEST
@@ -108,11 +111,15 @@ final class UnnestPlanner {
 
     /** The columns that it adds to the rows to its left. */
     List<Scope.Field> fields() {
-        return parts.stream().map(part -> new Scope.Field(alias, part.column().column(), part.column())).toList();
+        return parts.stream()
+                .map(part -> new Scope.Field(alias, part.column().column(), part.column()))
+                .toList();
     }
 
     Node over(Node input, boolean outer, List<Expr> conjuncts) {
-        List<Integer> passed = IntStream.range(0, input.columns().size()).boxed().toList();
-        return new Unnest(0, input, passed, List.copyOf(collections), List.copyOf(parts), outer, Exprs.allOf(conjuncts));
+        List<Integer> passed =
+                IntStream.range(0, input.columns().size()).boxed().toList();
+        return new Unnest(
+                0, input, passed, List.copyOf(collections), List.copyOf(parts), outer, Exprs.allOf(conjuncts));
     }
 }

@@ -27,6 +27,8 @@ record WhereClause(List<SqlNode> plain, List<SqlNode> withSubqueries) {
 
     /** Returns the conjuncts of the parts that have no subquery. */
     List<Expr> bind(ExpressionBinder binder) {
-        return plain.stream().flatMap(part -> Exprs.conjuncts(binder.condition(part)).stream()).toList();
+        return plain.stream()
+                .flatMap(part -> Exprs.conjuncts(binder.condition(part)).stream())
+                .toList();
     }
 }

@@ -35,6 +35,7 @@ class ExplainTest {
                 .isEqualTo("""
                 pipeline shop
                 | select: o.id, p.amount AS paid
+                | results: final, because what a later row could change waits for the watermark
                 `- LEFT JOIN (interval)
                    | key: o.id = p.id
                    | bound: o.ts <= p.ts <= o.ts + 30 minutes
@@ -105,6 +106,22 @@ class ExplainTest {
                         "while customers is quiet",
                         "at once if that watermark has already passed")
                 .doesNotContain("outrun");
+    }
+
+    @Test
+    void drawsUnionsAndJoinsOnEitherSide() {
+        String sql = """
+                SELECT u.id, x.twice FROM (SELECT id, ts FROM orders UNION ALL SELECT -id, ts - INTERVAL '1' MINUTE FROM parcels) u \
+                JOIN (SELECT p.id, p.amount * 2 AS twice, p.ts FROM payments p JOIN customers c ON c.id = p.id) x \
+                ON x.id = u.id AND x.ts = u.ts""";
+        assertThat(explain(sql).replaceAll("\n[| ]*", " "))
+                .contains(
+                        "results: final, because what a later row could change waits for the watermark and a lookup",
+                        "+- UNION ALL branch 1: orders.id, orders.ts branch 2: -parcels.id AS id,",
+                        "time: ts, which can trail the watermark by 1 minute kept: nothing",
+                        "kept: a row of orders or parcels until the watermark passes ts:",
+                        "kept: a row of payments+customers until the watermark passes p.ts + 1 minute",
+                        "`- COMPUTE x.twice = p.amount * 2");
     }
 
     @Test

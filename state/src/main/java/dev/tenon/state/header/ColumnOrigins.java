@@ -112,7 +112,7 @@ public final class ColumnOrigins {
         return kept;
     }
 
-    /** Whether a column is a source's time, or an ON reads it. */
+    /** Whether a column is a source's time, or an ON reads it. A computed column of the plan may read any. */
     private static boolean decidesMatches(Plan plan, Feed feed, int position) {
         String name = feed.schema().columns().get(position).name();
         return feed.time().equals(OptionalInt.of(position))
@@ -120,8 +120,9 @@ public final class ColumnOrigins {
                         .flatMap(join -> Stream.of(
                                 join.keyOf(0).stream(), join.keyOf(1).stream(), Stream.ofNullable(join.condition())))
                         .flatMap(exprs -> exprs.flatMap(Expr::slots))
-                        .anyMatch(slot ->
-                                slot.column().equals(name) && plan.scanOf(slot).reads(feed));
+                        .anyMatch(slot -> slot.relation() < 0
+                                || (slot.column().equals(name)
+                                        && plan.scanOf(slot).reads(feed)));
     }
 
     private static String nameOf(Feed feed, int position) {

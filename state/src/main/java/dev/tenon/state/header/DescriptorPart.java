@@ -6,6 +6,7 @@ import dev.tenon.core.plan.Plan;
 import dev.tenon.core.plan.Property;
 import dev.tenon.core.plan.Scan;
 import dev.tenon.core.plan.Stateful;
+import dev.tenon.core.plan.StatelessSteps;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.Table;
@@ -56,11 +57,13 @@ public record DescriptorPart(String title, List<String> inputs, Map<String, Prop
     }
 
     private static Map<String, Property> propertiesOf(Stateful node) {
-        if (node instanceof Join) {
-            return node.properties();
-        }
         Map<String, Property> properties = new LinkedHashMap<>(node.properties());
         for (int input = 0; input < node.inputs().size(); input++) {
+            String name = "steps before input " + (input + 1);
+            StatelessSteps.upTo(node.inputs().get(input)).ifPresent(steps -> properties.put(name, steps));
+            if (node instanceof Join) {
+                continue;
+            }
             List<Slot> columns = node.inputs().get(input).columns();
             List<Slot> stored =
                     node.storedColumns(input).stream().map(columns::get).toList();

@@ -1,5 +1,6 @@
 package dev.tenon.state.header;
 
+import dev.tenon.core.expr.Slot;
 import dev.tenon.core.operator.Digests;
 import dev.tenon.core.plan.Join;
 import dev.tenon.core.plan.Node;
@@ -214,14 +215,24 @@ public record StateDescriptor(Map<String, DescriptorPart> parts, Map<String, Lis
                 slotNames.size());
     }
 
-    /** Names a node's columns, as in {@code 0 orders.id (string)}, where the number is the scan's position. */
+    /**
+     * Names a node's columns, as in {@code 0 orders.id (string)}, where the number is the scan's position. A column that
+     * no scan gives is named as in {@code computed: total (long)}, with a count if an earlier one has that name.
+     */
     private static List<String> columnNames(Node node) {
         Map<Integer, String> feeds = new HashMap<>();
         node.scans().forEach(scan -> feeds.put(scan.position(), scan.feed().name()));
-        return node.columns().stream()
-                .map(column -> column.relation() + " " + feeds.get(column.relation()) + "." + column.column() + " ("
-                        + column.type().label() + ")")
-                .toList();
+        Map<String, Integer> uses = new HashMap<>();
+        List<String> names = new ArrayList<>();
+        for (Slot column : node.columns()) {
+            String name = column.relation() < 0
+                    ? StoredColumns.COMPUTED + column.column()
+                    : column.relation() + " " + feeds.get(column.relation()) + "." + column.column();
+            int use = uses.merge(name, 1, Integer::sum);
+            names.add(
+                    (use == 1 ? name : name + " #" + use) + " (" + column.type().label() + ")");
+        }
+        return names;
     }
 
     private static List<String> columnNames(Feed feed) {

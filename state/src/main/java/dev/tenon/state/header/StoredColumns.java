@@ -19,6 +19,9 @@ final class StoredColumns {
     /** The name of the layout entry that lists every column that a source has ever declared. */
     static final String DECLARED = "declared";
 
+    /** Starts the name of a column that the query computes. */
+    static final String COMPUTED = "computed: ";
+
     private static final String ADDED = "+";
 
     private final Map<String, List<String>> stored;
@@ -95,7 +98,9 @@ final class StoredColumns {
         before.forEach(column -> after.add(needed.contains(column) || column.startsWith(ADDED) ? column : ""));
         for (String slot : needed) {
             String column = withoutRelation(slot);
-            if (before.contains(slot) || before.contains(ADDED + slot) || !used.contains(column)) {
+            if (before.contains(slot)
+                    || before.contains(ADDED + slot)
+                    || !(used.contains(column) || slot.startsWith(COMPUTED))) {
                 continue;
             }
             if (!isSharded && isNew(slot)) {

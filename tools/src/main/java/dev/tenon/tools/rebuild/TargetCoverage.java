@@ -38,7 +38,7 @@ record TargetCoverage(OptionalLong rows, Map<String, LongSummaryStatistics> time
         }
         Map<String, String> sourceByColumn = new HashMap<>();
         for (Plan.Selected column : pipeline.plan().select()) {
-            if (column.expr() instanceof Slot slot) {
+            if (column.expr() instanceof Slot slot && slot.relation() >= 0) {
                 Scan scan = pipeline.plan().scanOf(slot);
                 if (scan.feed() instanceof Source
                         && pipeline.plan().result().input().timeOf(scan).equals(OptionalInt.of(slot.index()))) {

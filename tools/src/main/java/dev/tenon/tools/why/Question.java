@@ -6,9 +6,12 @@ import dev.tenon.core.expr.Expr;
 import dev.tenon.core.expr.Failures;
 import dev.tenon.core.expr.Slot;
 import dev.tenon.core.operator.Key;
+import dev.tenon.core.plan.Exchange;
+import dev.tenon.core.plan.Filter;
 import dev.tenon.core.plan.Join;
 import dev.tenon.core.plan.JoinForm;
 import dev.tenon.core.plan.KeyPart;
+import dev.tenon.core.plan.Node;
 import dev.tenon.core.plan.Plan;
 import dev.tenon.core.plan.Scan;
 import dev.tenon.core.plan.Side;
@@ -61,6 +64,13 @@ public record Question(Map<Scan, RowSelector> subjects, boolean isByKey, String 
      * Parses a question. Each text is a value or COLUMN=VALUE, and a single text may hold several, separated by commas.
      */
     public static Question of(Plan plan, List<String> texts) {
+        if (!isChain(
+                plan.result().input() instanceof Filter where
+                        ? where.input()
+                        : plan.result().input())) {
+            throw new BadQuestion("why follows rows only through a chain of joins of sources and tables, and this query"
+                    + " has other steps: see them with tenon explain, and ask about a query that has the joins alone");
+        }
         List<String> pieces = texts.size() == 1 ? List.of(texts.get(0).split(",", -1)) : texts;
         List<Term> terms = terms(plan, pieces).or(() -> terms(plan, texts)).orElse(List.of());
         if (!terms.isEmpty()) {
@@ -79,6 +89,16 @@ public record Question(Map<Scan, RowSelector> subjects, boolean isByKey, String 
                             columnsToName(plan)));
         }
         return byKey(plan, values);
+    }
+
+    /** Whether a node is a scan, or joins such a chain with a scan. */
+    private static boolean isChain(Node node) {
+        if (node instanceof Join join) {
+            return isChain(join.left().node())
+                    && isChain(join.right().node())
+                    && join.right().node().scans().size() == 1;
+        }
+        return node instanceof Exchange exchange ? isChain(exchange.input()) : node instanceof Scan;
     }
 
     /** Lists the columns that can be named, as the continuation of a message that ends in COLUMN=VALUE. */
