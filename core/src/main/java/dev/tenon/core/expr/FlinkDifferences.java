@@ -34,7 +34,7 @@ public final class FlinkDifferences {
             case "REGEXP_EXTRACT" ->
                 arguments.size() == 2
                         ? "is group 1, or empty text if nothing matches; in Flink it is the whole match, or NULL"
-                        : "is empty text if nothing matches; in Flink it is NULL, as NULLIF(..., '') would make it";
+                        : "is empty text if nothing matches; in Flink it is NULL";
             case "GREATEST", "LEAST" -> "skips NULLs; in Flink it is NULL if any argument is";
             case "INITCAP" -> "starts a word only after a space; in Flink, after all but a letter or a digit";
             case "LOCATE" -> call.op() == Op.NULL_AWARE ? "is 0 if the start is NULL; in Flink it is NULL" : null;

@@ -24,6 +24,11 @@ public record Exchange(
     }
 
     @Override
+    public List<Expr> expressions() {
+        return condition == null ? List.of() : List.of(condition);
+    }
+
+    @Override
     public Pruned prune(BitSet needed, Pruner pruner) {
         throw new IllegalStateException("exchanges are added after pruning");
     }

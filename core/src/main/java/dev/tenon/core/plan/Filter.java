@@ -12,6 +12,11 @@ public record Filter(Node input, Expr condition) implements PassThrough {
     }
 
     @Override
+    public List<Expr> expressions() {
+        return List.of(condition);
+    }
+
+    @Override
     public Pruned prune(BitSet needed, Pruner pruner) {
         Pruned in = pruner.input(input, Pruner.read(needed, List.of(condition)));
         return new Pruned(new Filter(in.node(), in.move(condition)), in.kept());

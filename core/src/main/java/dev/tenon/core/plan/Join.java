@@ -88,6 +88,14 @@ public record Join(
     }
 
     @Override
+    public List<Expr> expressions() {
+        return Stream.concat(
+                        key.stream().flatMap(part -> Stream.of(part.left(), part.right())),
+                        Stream.ofNullable(condition))
+                .toList();
+    }
+
+    @Override
     public Pruned prune(BitSet needed, Pruner pruner) {
         return new JoinPruning(this, needed, pruner).pruned();
     }

@@ -1,12 +1,13 @@
 package dev.tenon.core.plan;
 
-import dev.tenon.core.spec.Source;
-import java.util.LinkedHashSet;
-import java.util.Set;
-import java.util.BitSet;
+import dev.tenon.core.expr.Expr;
 import dev.tenon.core.expr.Slot;
+import dev.tenon.core.spec.Source;
+import java.util.BitSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.OptionalInt;
+import java.util.Set;
 
 /**
  * One step of a plan. Each node derives the properties of its output from its inputs, and the planner, the engine and
@@ -15,6 +16,7 @@ import java.util.OptionalInt;
 public sealed interface Node permits Scan, PassThrough, Project, Union, Stateful, Result {
     /** The name of a column that holds a row's time for its result, where no scan's column or event time does. */
     String ROW_TIME = "$time";
+
     List<Node> inputs();
 
     /** The same node over other inputs, which have the same columns. */
@@ -22,6 +24,9 @@ public sealed interface Node permits Scan, PassThrough, Project, Union, Stateful
 
     /** The row type. Each column's index is its place in this node's rows. */
     List<Slot> columns();
+
+    /** The expressions that this node works out itself. */
+    List<Expr> expressions();
 
     /** The columns whose values no two rows share. Empty where only a row's id tells it from another. */
     List<Integer> uniqueKey();

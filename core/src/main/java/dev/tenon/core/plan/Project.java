@@ -69,6 +69,11 @@ public record Project(Node input, List<Expr> values, List<Slot> columns) impleme
     }
 
     @Override
+    public List<Expr> expressions() {
+        return values;
+    }
+
+    @Override
     public Pruned prune(BitSet needed, Pruner pruner) {
         List<Integer> kept = needed.stream().boxed().toList();
         List<Expr> wanted = kept.stream().map(values::get).toList();

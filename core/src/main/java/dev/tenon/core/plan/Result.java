@@ -1,6 +1,7 @@
 package dev.tenon.core.plan;
 
 import dev.tenon.core.expr.CallSyntax;
+import dev.tenon.core.expr.Expr;
 import dev.tenon.core.expr.Slot;
 import java.util.BitSet;
 import java.util.List;
@@ -38,6 +39,11 @@ public record Result(Node input, List<Plan.Selected> select) implements Node {
     }
 
     /** A result keeps all its fields. */
+    @Override
+    public List<Expr> expressions() {
+        return select.stream().map(Plan.Selected::expr).toList();
+    }
+
     @Override
     public Pruned prune(BitSet needed, Pruner pruner) {
         Pruned in = pruner.input(

@@ -57,6 +57,11 @@ public record Scan(
     }
 
     @Override
+    public List<Expr> expressions() {
+        return filter == null ? List.of() : List.of(filter);
+    }
+
+    @Override
     public Pruned prune(BitSet needed, Pruner pruner) {
         List<Integer> kept = Pruner.read(needed, Stream.ofNullable(filter).toList()).stream()
                 .boxed()

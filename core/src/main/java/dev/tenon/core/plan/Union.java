@@ -45,6 +45,11 @@ public record Union(List<Branch> branches, List<Slot> columns) implements Node {
     }
 
     @Override
+    public List<Expr> expressions() {
+        return branches.stream().flatMap(branch -> branch.values().stream()).toList();
+    }
+
+    @Override
     public Pruned prune(BitSet needed, Pruner pruner) {
         List<Integer> kept = needed.stream().boxed().toList();
         List<Branch> narrow = new ArrayList<>();

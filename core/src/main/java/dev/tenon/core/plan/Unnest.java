@@ -87,6 +87,11 @@ public record Unnest(
     }
 
     @Override
+    public List<Expr> expressions() {
+        return Stream.concat(collections.stream(), Stream.ofNullable(condition)).toList();
+    }
+
+    @Override
     public Pruned prune(BitSet needed, Pruner pruner) {
         List<Integer> kept = Pruner.read(needed, Stream.ofNullable(condition).toList()).stream()
                 .boxed()

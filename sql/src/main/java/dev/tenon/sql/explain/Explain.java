@@ -55,7 +55,7 @@ public final class Explain {
         }
         return new Tree("pipeline " + pipeline.name(), notes, List.of(tree(plan, plan.result()))).draw()
                 + "\n"
-                + new Tree("time", TimeNotes.of(pipeline), List.of()).draw();
+                + new Tree("time", TimeNotes.of(pipeline), List.of()).draw() + FlinkNotes.of(pipeline);
     }
 
     /** One join in a few words: its type and form, its key, and what the rows of each side are made of. */

@@ -1,8 +1,5 @@
 package dev.tenon.sql.query;
 
-import dev.tenon.core.expr.Nested;
-import org.jspecify.annotations.Nullable;
-import java.util.function.Function;
 import dev.tenon.core.expr.ArgumentError;
 import dev.tenon.core.expr.Arithmetic;
 import dev.tenon.core.expr.Call;
@@ -13,10 +10,13 @@ import dev.tenon.core.expr.Expr;
 import dev.tenon.core.expr.FunctionRegistry;
 import dev.tenon.core.expr.Like;
 import dev.tenon.core.expr.Logic;
+import dev.tenon.core.expr.Nested;
 import dev.tenon.core.expr.Op;
 import dev.tenon.core.expr.SimilarTo;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Turns an expression as written into a typed one. */
 final class ExpressionBinder {
@@ -149,7 +149,7 @@ final class ExpressionBinder {
         if (call.name().equals("UNIX_TIMESTAMP") && call.arguments().isEmpty()) {
             throw Unsupported.unrepeatable(call.name(), call.offset());
         }
-        if (!FunctionRegistry.names().contains(call.name())) {
+        if (!FunctionRegistry.has(call.name())) {
             throw new QueryError(
                     QueryError.Code.UNKNOWN_NAME,
                     call.offset(),

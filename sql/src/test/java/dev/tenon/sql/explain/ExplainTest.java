@@ -125,6 +125,30 @@ class ExplainTest {
     }
 
     @Test
+    void namesWhatDiffersInFlinkWhereverItStands() {
+        String query = """
+                SELECT v.part, LEAST(v.id, 5) AS small FROM v
+                JOIN payments p ON p.id = v.id / 2 WHERE INITCAP(v.part) <> 'X'""";
+        String file = FEEDS.replace(
+                        "note: string", "note: string, code: {type: string, expr: \"REGEXP_EXTRACT(note, '(a)', 1)\"}")
+                + "views: {v: \"SELECT id, SPLIT(note, ',')[1] AS part FROM orders\"}\nquery: "
+                + query.replace('\n', ' ');
+        assertThat(Explain.of(PipelineFile.parse("p.yaml", file, Map.of())).replaceAll("\n[| ]*", " "))
+                .containsOnlyOnce("[1] counts from 0; in Flink it counts from 1")
+                .contains(
+                        "REGEXP_EXTRACT(note, '(a)', 1) is empty text if nothing matches; in Flink it is NULL",
+                        ", 5) skips NULLs",
+                        "has a fraction; in Flink a quotient of integers is whole",
+                        "starts a word only after a space");
+    }
+
+    @Test
+    void saysNothingOfFlinkWhereItAgrees() {
+        assertThat(explain("SELECT amount / 2 AS half, MAP('k', id)['k'] AS k, HOUR(ts) AS h FROM payments"))
+                .doesNotContain("Flink");
+    }
+
+    @Test
     void retentionGoesByTheWallClock() {
         assertThat(words("JOIN payments p ON p.id = o.id"))
                 .contains("for 1 day of wall-clock time after it arrives", "no row is late");

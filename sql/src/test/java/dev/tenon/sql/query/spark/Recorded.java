@@ -25,6 +25,10 @@ record Recorded(String file, String sql, String type, String answer) {
     /** These run with Spark 2's reading of times, or with timestamps that are not instants. Neither is its default. */
     private static final Pattern OTHER_SETTINGS = Pattern.compile("datetime[-a-z]*-legacy|timestampNTZ/");
 
+    /** While one of these is true, Spark decodes bytes, or counts from an array's end, as an older version did. */
+    private static final Pattern LEGACY_SETTING =
+            Pattern.compile("set spark\\.sql\\.legacy\\.(codingErrorAction|negativeIndexInArrayInsert)=\\w+");
+
     private static final Pattern SELECT = Pattern.compile("(?is)select\\s+(.*?)(\\s+from\\s+t)?\\s*");
     private static final Pattern ALIAS = Pattern.compile("(?is)\\s+as\\s+(\\w+|`[^`]*`)$");
     private static final Pattern CLAUSE = Pattern.compile("(?i)\\b(from|where|union|intersect|except|having|limit)\\b");
@@ -45,6 +49,7 @@ record Recorded(String file, String sql, String type, String answer) {
                 }
             }
         }
+        all.removeIf(Recorded::isLegacySize);
         return all;
     }
 
@@ -56,8 +61,7 @@ record Recorded(String file, String sql, String type, String answer) {
         for (String block : text.split("(\n\n)?-- !query\n", -1)) {
             String[] parts = block.split("\n-- !query (schema|output)\n", -1);
             Matcher select = SELECT.matcher(parts[0]);
-            // While this is set, bytes that cannot be decoded are replaced, as they were before Spark 4.
-            if (parts[0].startsWith("set spark.sql.legacy.codingErrorAction=")) {
+            if (LEGACY_SETTING.matcher(parts[0]).matches()) {
                 legacy = parts[0].endsWith("true");
             }
             if (!legacy && parts.length == 3 && select.matches() && (select.group(2) == null || hasOneRowView)) {
@@ -111,6 +115,11 @@ record Recorded(String file, String sql, String type, String answer) {
             start += item.length() + 1;
         }
         return items;
+    }
+
+    /** Whether this is the -1 that SIZE gives for NULL only when ANSI mode is turned off. */
+    private boolean isLegacySize() {
+        return file.startsWith("nonansi/") && sql.startsWith("size(") && answer.equals("-1");
     }
 
     boolean isError() {
