@@ -1,4 +1,4 @@
-.PHONY: bench bench-scale bench-heap bench-miss bench-start bench-start-jvm bench-micro
+.PHONY: bench bench-scale bench-heap bench-windows bench-miss bench-start bench-start-jvm bench-micro
 
 BENCH_JAR := bench/target/tenon-bench.jar
 JAVA = $(if $(JAVA_HOME),"$(JAVA_HOME)/bin/java",java)
@@ -16,6 +16,9 @@ bench-scale: build $(BENCH_JAR) ## Compare a row's cost with ten times the rows,
 
 bench-heap: build $(BENCH_JAR) ## Join ten million orders in a small heap (ORDERS=10000000 HEAP=256m)
 	@$(BENCH) dev.tenon.bench.HeapBench $(or $(ORDERS),10000000) $(or $(HEAP),256m)
+
+bench-windows: build $(BENCH_JAR) ## Compare the cost of windows over a tenth of the rows and over all (ROWS=10000000 HEAP=256m)
+	@$(BENCH) dev.tenon.bench.WindowsBench $(or $(ROWS),10000000) $(or $(HEAP),256m)
 
 bench-miss: build $(BENCH_JAR) ## Measure what a lookup costs that misses in a topic or a Delta table (COUNT=1000 ORDERS=2000000)
 	@$(BENCH) dev.tenon.bench.MissBench $(or $(COUNT),1000) $(or $(ORDERS),2000000)

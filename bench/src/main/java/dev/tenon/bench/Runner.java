@@ -23,14 +23,19 @@ record Runner(Workload workload, String javaOptions) {
     }
 
     Cost inMemory(Query query) throws IOException {
-        return run(query, List.of());
+        return checked(query, timed("run", run(query)));
     }
 
     Cost onRedis(Query query) throws IOException {
+        return checked(query, timedOnRedis("run", run(query)));
+    }
+
+    /** Like {@link #timed}, with a Redis of its own, whose cost is added. */
+    Cost timedOnRedis(String name, ProcessBuilder builder) throws IOException {
         try (RedisServer redis = RedisServer.local("--appendonly", "yes")) {
             double before = Usage.cpuSecondsOf(redis);
-            Cost tenon = run(query, List.of("--redis", redis.url()));
-            return tenon.plus(new Cost(0, Usage.cpuSecondsOf(redis) - before, 0));
+            builder.command().addAll(List.of("--redis", redis.url()));
+            return timed(name, builder).plus(new Cost(0, Usage.cpuSecondsOf(redis) - before, 0));
         }
     }
 
@@ -55,13 +60,16 @@ record Runner(Workload workload, String javaOptions) {
         }
     }
 
-    private Cost run(Query query, List<String> options) throws IOException {
+    private ProcessBuilder run(Query query) throws IOException {
         ProcessBuilder builder =
                 tenon("run", "run", workload.pipelineOverFiles(query).toString());
-        builder.command().addAll(options);
+
         query.sources()
                 .forEach(source -> builder.command().addAll(List.of("--input", source + "=" + workload.file(source))));
-        Cost cost = timed("run", builder);
+        return builder;
+    }
+
+    private Cost checked(Query query, Cost cost) throws IOException {
         query.check(workload.folder().resolve("run.out"), workload);
         return cost;
     }

@@ -238,7 +238,7 @@ final class FeedParser {
         return value.oneOf(List.of("point", "comma")).equals("point") ? '.' : ',';
     }
 
-    private static ZoneId zone(Value value) {
+    static ZoneId zone(Value value) {
         try {
             return ZoneId.of(value.text().strip()).normalized();
         } catch (DateTimeException e) {

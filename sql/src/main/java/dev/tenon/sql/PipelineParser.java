@@ -1,6 +1,5 @@
 package dev.tenon.sql;
 
-import java.util.LinkedHashMap;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.core.plan.Plan;
@@ -12,6 +11,9 @@ import dev.tenon.core.spec.TableShape;
 import dev.tenon.core.spec.To;
 import dev.tenon.sql.query.QueryPlanner;
 import java.time.Duration;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -23,12 +25,15 @@ final class PipelineParser {
     private static final List<String> KEYS = List.of(
             "name",
             "sources",
-            "tables", "views", "query",
+            "tables",
+            "views",
+            "query",
             "to",
             "archive",
             "late",
             "rejected",
             "retention",
+            "timezone",
             "deduplicate",
             "abandon-after",
             "shards",
@@ -61,14 +66,16 @@ final class PipelineParser {
                 .toList();
         Duration retention =
                 file.optional("retention").map(Value::positiveDuration).orElse(null);
+        ZoneId timezone = file.optional("timezone").map(FeedParser::zone).orElse(ZoneOffset.UTC);
         Value query = file.required("query", "SELECT * FROM " + sources.get(0).name());
 
-        Map<String, Value> views = file.optional("views").map(value -> value.mapping().entries()).orElse(Map.of());
+        Map<String, Value> views =
+                file.optional("views").map(value -> value.mapping().entries()).orElse(Map.of());
         distinctFeeds(List.of(declaredSources, declaredTables, views));
         Map<String, String> viewTexts = new LinkedHashMap<>();
         views.forEach((view, text) -> viewTexts.put(view, text.text()));
         Function<List<Table>, Plan> planner = tables -> EmbeddedSql.plan(
-                query, views, declared, sql -> QueryPlanner.plan(sql, viewTexts, sources, tables, retention));
+                query, views, declared, sql -> QueryPlanner.plan(sql, viewTexts, sources, tables, retention, timezone));
         Plan first = planner.apply(whole);
         List<Table> tables = whole.stream()
                 .map(table -> requireNonNull(declared.get(table.name()))

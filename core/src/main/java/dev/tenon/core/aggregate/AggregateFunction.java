@@ -22,7 +22,7 @@ public enum AggregateFunction {
     VAR_POP;
 
     /** Whether its result is made of all its inputs. */
-    boolean isList() {
+    public boolean isList() {
         return this == ARRAY_AGG || this == LISTAGG;
     }
 
@@ -31,7 +31,8 @@ public enum AggregateFunction {
         return this == MIN || this == MAX || this == MIN_BY || this == MAX_BY || isPositional();
     }
 
-    boolean isPositional() {
+    /** Whether its result is the input at one end of an order. */
+    public boolean isPositional() {
         return this == FIRST_VALUE || this == LAST_VALUE;
     }
 }

@@ -28,8 +28,6 @@ public final class Aggregates {
             Map.entry("COLLECT_SET", AggregateFunction.ARRAY_AGG),
             Map.entry("STRING_AGG", AggregateFunction.LISTAGG),
             Map.entry("EVERY", AggregateFunction.BOOL_AND),
-            Map.entry("SOME", AggregateFunction.BOOL_OR),
-            Map.entry("ANY", AggregateFunction.BOOL_OR),
             Map.entry("STD", AggregateFunction.STDDEV_SAMP),
             Map.entry("STDDEV", AggregateFunction.STDDEV_SAMP),
             Map.entry("VARIANCE", AggregateFunction.VAR_SAMP));

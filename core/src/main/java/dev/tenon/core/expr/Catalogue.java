@@ -174,6 +174,7 @@ final class Catalogue {
             DATE_PART DATEPART(field, time)
             DATE_TRUNC(unit, time)
             TUMBLE WINDOW(time, size)
+            WINDOW_TIME(window)
             TIMESTAMPADD(unit, count, time)
             TIMESTAMPDIFF(unit, earlier, later)
             DATE_ADD(date, days)

@@ -16,6 +16,10 @@ public final class Comparisons {
 
     /** {@code op} is one of the six comparisons among {@link Op}. */
     public static Expr compare(Op op, Expr left, Expr right) {
+        Expr ofBounds = op == Op.EQUAL ? WindowStruct.equality(left, right) : null;
+        if (ofBounds != null) {
+            return ofBounds;
+        }
         List<Expr> both = Coercion.comparable(List.of(left, right));
         return switch (op) {
             case EQUAL -> ordered(op, "=", both, order -> order == 0);

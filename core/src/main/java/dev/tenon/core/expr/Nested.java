@@ -15,6 +15,10 @@ public final class Nested {
 
     /** Builds {@code base.name}: a struct's field, a map's value, or that field of each struct in an array. */
     public static Expr field(Expr base, String name) {
+        Expr bound = WindowStruct.field(base, name);
+        if (bound != null) {
+            return bound;
+        }
         Type type = Coercion.value(base).type();
         if (type.kind() == Kind.MAP) {
             return subscript(base, Constant.of(name));

@@ -19,6 +19,8 @@ public enum Op {
     ABS,
     /** The start of the window, of the second argument's size, that the first lies in. */
     TUMBLE,
+    /** Spark's window column; see {@link WindowStruct}. */
+    WINDOW,
     /** A conversion that the query does not spell out, and that maps different values to different values. */
     WIDEN,
     /** Anything else that is NULL whenever its first argument is. */

@@ -44,6 +44,7 @@ final class TimeFunctions {
             case "DATE_PART" -> TimeFields.extract(given);
             case "DATE_TRUNC" -> truncate(given, unit(given));
             case "TUMBLE" -> tumble(given);
+            case "WINDOW_TIME" -> WindowStruct.time(given.get(0));
             case "TIMESTAMPADD" -> add(given, unit(given));
             case "TIMESTAMPDIFF" -> difference(given, unit(given));
             case "DATE_ADD" -> Arithmetic.plus(given.as(0, DATE), given.as(1, LONG));

@@ -1,13 +1,16 @@
 package dev.tenon.core.operator;
 
-import dev.tenon.core.plan.Unnest;
-import dev.tenon.core.plan.Union;
-import dev.tenon.core.plan.Project;
 import dev.tenon.core.plan.Filter;
 import dev.tenon.core.plan.Join;
 import dev.tenon.core.plan.JoinForm;
 import dev.tenon.core.plan.Node;
+import dev.tenon.core.plan.Project;
+import dev.tenon.core.plan.Union;
+import dev.tenon.core.plan.Unnest;
+import dev.tenon.core.plan.WindowAssign;
+import dev.tenon.core.plan.Windowed;
 import dev.tenon.core.spec.Table;
+import dev.tenon.core.window.WindowOperators;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -71,6 +74,10 @@ public interface Operator {
             return new UnionOperator(union, context);
         } else if (node instanceof Unnest unnest) {
             return new UnnestOperator(unnest, context);
+        } else if (node instanceof WindowAssign assign) {
+            return WindowOperators.of(assign, context);
+        } else if (node instanceof Windowed windowed) {
+            return WindowOperators.of(windowed, context);
         }
         throw new IllegalArgumentException(
                 "no operator runs a " + node.getClass().getSimpleName());

@@ -32,6 +32,11 @@ public final class StatelessSteps {
         String before = describe(node.inputs().get(0), spell);
         if (node instanceof Filter filter) {
             return then(before, "where " + spell.apply(filter.condition()));
+        } else if (node instanceof WindowAssign assign) {
+            return then(
+                    before,
+                    assign.windows() + " by "
+                            + spell.apply(assign.input().columns().get(assign.time())));
         } else if (node instanceof Project project) {
             // Copied columns are left out, since the stored layout follows those by itself.
             return then(

@@ -42,6 +42,7 @@ import java.util.Arrays;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.function.LongUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -65,7 +66,7 @@ final class Admission {
             long digest,
             boolean judged,
             long delayMicros,
-            long spanMicros,
+            LongUnaryOperator lastInTime,
             OutOfOrderHistogram disorder,
             IdentityHashMap<Split, OnSplit> splits,
             @Nullable RowRules rules,
@@ -343,8 +344,7 @@ final class Admission {
         long front =
                 Math.max(split == null ? progress.greatest : split.greatest, progress.watermark + feed.delayMicros());
         if (time < front) {
-            long span = feed.spanMicros();
-            feed.disorder().note(front - (span == 1 ? time : Times.windowStart(time, span) + span - 1));
+            feed.disorder().note(front - feed.lastInTime().applyAsLong(time));
         }
     }
 
@@ -412,7 +412,7 @@ final class Admission {
                     Digests.of(feed.name()),
                     lateness.inWatermark(feed),
                     Times.micros(feed.watermark()),
-                    lateness.spanMicros(feed),
+                    time -> lateness.lastInTime(feed, time),
                     new OutOfOrderHistogram(header, feed),
                     new IdentityHashMap<>(),
                     expectations.of(feed),

@@ -9,6 +9,8 @@ import dev.tenon.core.plan.Scan;
 import dev.tenon.core.plan.Side;
 import dev.tenon.core.plan.Union;
 import dev.tenon.core.plan.Unnest;
+import dev.tenon.core.plan.WindowAssign;
+import dev.tenon.core.plan.Windowed;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.Source;
@@ -88,6 +90,10 @@ public final class Explain {
         if (node instanceof Join join) {
             JoinNotes notes = new JoinNotes(plan, join);
             return new Tree(notes.title(), notes.notes(), inputs);
+        } else if (node instanceof WindowAssign assign) {
+            return WindowNotes.of(assign, inputs);
+        } else if (node instanceof Windowed windowed) {
+            return WindowNotes.of(windowed, inputs);
         }
         // The select list, the WHERE and the exchanges are described in the pipeline's own notes.
         return node instanceof Scan scan ? tree(scan) : inputs.get(0);

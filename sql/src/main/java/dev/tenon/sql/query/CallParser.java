@@ -1,5 +1,6 @@
 package dev.tenon.sql.query;
 
+import dev.tenon.core.aggregate.Aggregates;
 import dev.tenon.core.expr.Constant;
 import dev.tenon.core.value.Type;
 import dev.tenon.sql.query.SqlNode.Invocation;
@@ -13,40 +14,8 @@ import java.util.Set;
 final class CallParser {
     private static final String TYPES = "use STRING, BIGINT, DOUBLE, DECIMAL, BOOLEAN, TIMESTAMP, DATE or JSON";
 
-    /** The functions that work on many rows, and so are read as {@link SqlNode.Aggregate}. */
-    static final Set<String> AGGREGATES = Set.of(
-            "COUNT",
-            "SUM",
-            "AVG",
-            "MEAN",
-            "MIN",
-            "MAX",
-            "MIN_BY",
-            "MAX_BY",
-            "FIRST",
-            "LAST",
-            "FIRST_VALUE",
-            "LAST_VALUE",
-            "ANY_VALUE",
-            "COUNT_IF",
-            "COLLECT",
-            "COLLECT_LIST",
-            "COLLECT_SET",
-            "ARRAY_AGG",
-            "LISTAGG",
-            "STRING_AGG",
-            "STDDEV",
-            "STDDEV_POP",
-            "STDDEV_SAMP",
-            "VARIANCE",
-            "VAR_POP",
-            "VAR_SAMP",
-            "MEDIAN",
-            "PERCENTILE",
-            "APPROX_COUNT_DISTINCT",
-            "BOOL_AND",
-            "BOOL_OR",
-            "EVERY");
+    /** Aggregates that are not supported. They are read as such, so that the error can name them. */
+    private static final Set<String> OTHER_AGGREGATES = Set.of("COLLECT", "MEDIAN", "PERCENTILE");
 
     /** The functions that mean nothing without OVER. */
     private static final Set<String> ANALYTIC = Set.of(
@@ -65,7 +34,8 @@ final class CallParser {
         String name = function.text().toUpperCase(Locale.ROOT);
         int offset = function.offset();
         Unsupported.checkFunction(name, offset);
-        if (AGGREGATES.contains(name)
+        if (Aggregates.named(name) != null
+                || OTHER_AGGREGATES.contains(name)
                 || ANALYTIC.contains(name)
                 || tokens.peek().is("DISTINCT")) {
             return aggregate(name, offset);
@@ -220,7 +190,8 @@ final class CallParser {
             SqlNode value = expressions.expression();
             String name = "col" + (arguments.size() / 2 + 1);
             if (tokens.take("AS")) {
-                name = tokens.name("a field's name", "write STRUCT(value AS name)").text();
+                name = tokens.name("a field's name", "write STRUCT(value AS name)")
+                        .text();
             } else if (value instanceof SqlNode.Name column) {
                 name = column.name().text();
             } else if (value instanceof SqlNode.Member member) {

@@ -125,9 +125,7 @@ final class ExpressionBinder {
     }
 
     private Expr member(SqlNode operand, Token name, int depth) {
-        Expr struct = bind(operand, depth + 1);
-        Expr column = scope.memberOf(struct, name);
-        return column != null ? column : Nested.field(struct, name.text());
+        return Nested.field(bind(operand, depth + 1), name.text());
     }
 
     private List<Expr> bindAll(List<SqlNode> nodes, int depth) {

@@ -1,13 +1,13 @@
 package dev.tenon.sql.query;
 
-import dev.tenon.core.expr.Comparisons;
-import dev.tenon.core.plan.Pruner;
 import dev.tenon.core.expr.Call;
+import dev.tenon.core.expr.Comparisons;
 import dev.tenon.core.expr.Constant;
 import dev.tenon.core.expr.Expr;
 import dev.tenon.core.expr.Logic;
 import dev.tenon.core.expr.Op;
 import dev.tenon.core.expr.Slot;
+import dev.tenon.core.plan.Pruner;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
@@ -95,6 +95,7 @@ final class Exprs {
                     NEGATE,
                     ABS,
                     TUMBLE,
+                    WINDOW,
                     WIDEN,
                     NULL_IF_FIRST_IS,
                     NULL_IF_ANY_IS -> nulls > 0;

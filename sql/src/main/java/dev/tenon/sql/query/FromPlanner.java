@@ -105,7 +105,9 @@ final class FromPlanner {
     private void swap(Planned table, FromItem.Joined join) {
         JoinType type = join.clause().type();
         Planned stream = join.right() instanceof FromItem.Unnest ? table : plan(join.right());
-        if (Relation.tableOf(stream.node()) != null || (type != JoinType.INNER && type != JoinType.RIGHT) || join.clause().asOf()) {
+        if (Relation.tableOf(stream.node()) != null
+                || (type != JoinType.INNER && type != JoinType.RIGHT)
+                || join.clause().asOf()) {
             RelationPlanner.checkIsStream(table.node(), table.item().offset());
         }
         width = stream.node().columns().size();
@@ -116,13 +118,16 @@ final class FromPlanner {
 
     private JoinInput enter(Planned planned, int first) {
         scope.add(planned.names(), first);
-        return JoinInput.of(new Relation(planned.node(), planned.names().fields().toList()), planned.name(), first);
+        return JoinInput.of(
+                new Relation(planned.node(), planned.names().fields().toList()), planned.name(), first);
     }
 
     private void join(Planned planned, JoinInput right, JoinType type, JoinClause clause) {
         List<Expr> on = conditions(clause);
         SqlNode time = asOfIn(planned.item());
-        boolean isNow = time instanceof SqlNode.Invocation call && call.name().equals("PROCTIME") && call.arguments().isEmpty();
+        boolean isNow = time instanceof SqlNode.Invocation call
+                && call.name().equals("PROCTIME")
+                && call.arguments().isEmpty();
         JoinStep.AsOf asOf = time == null || isNow ? null : new JoinStep.AsOf(binder.value(time), time.offset());
         Scan table = Relation.tableOf(right.node());
         if (table != null && !clause.asOf()) {
@@ -156,14 +161,21 @@ final class FromPlanner {
     }
 
     private List<Expr> conditions(JoinClause clause) {
-        return clause.on() != null ? Exprs.conjuncts(binder.condition(clause.on())) : scope.merge(clause.using(), clause.type());
+        return clause.on() != null
+                ? Exprs.conjuncts(binder.condition(clause.on()))
+                : scope.merge(clause.using(), clause.type()).stream()
+                        .flatMap(each -> Exprs.conjuncts(each).stream())
+                        .toList();
     }
 
     private Planned plan(FromItem item) {
         if (item instanceof FromItem.Named named) {
             Relation relation = context.read(named.name());
-            boolean isFeed = relation.node() instanceof Scan scan && scan.feed().name().equalsIgnoreCase(named.name().text());
-            String name = isFeed ? ((Scan) relation.node()).feed().name() : named.name().text();
+            boolean isFeed = relation.node() instanceof Scan scan
+                    && scan.feed().name().equalsIgnoreCase(named.name().text());
+            String name = isFeed
+                    ? ((Scan) relation.node()).feed().name()
+                    : named.name().text();
             return aliased(item, relation, named.alias(), name);
         } else if (item instanceof FromItem.Derived derived) {
             return aliased(item, RelationPlanner.plan(derived.query(), context), derived.alias(), null);
@@ -171,7 +183,8 @@ final class FromPlanner {
             Planned table = plan(call.table());
             RelationPlanner.checkIsStream(table.node(), call.table().offset());
             Relation input = new Relation(table.node(), table.names().star(null));
-            FromItem.Alias alias = call.alias() == null && call.table() instanceof FromItem.Named named ? named.alias() : call.alias();
+            FromItem.Alias alias =
+                    call.alias() == null && call.table() instanceof FromItem.Named named ? named.alias() : call.alias();
             return aliased(item, WindowPlanner.table(call, input, context), alias, table.name());
         } else if (item instanceof FromItem.Unnest call) {
             throw new QueryError(
@@ -184,26 +197,32 @@ final class FromPlanner {
         return new Planned(item, inner.plan(List.of()), inner.name(), inner.scope());
     }
 
-    private static Planned aliased(FromItem item, Relation planned, FromItem.@Nullable Alias alias, @Nullable String ownName) {
+    private static Planned aliased(
+            FromItem item, Relation planned, FromItem.@Nullable Alias alias, @Nullable String ownName) {
         Relation relation = alias == null
                 ? planned.as("")
-                : planned.withNames(alias.columns(), alias.name()).as(alias.name().text());
+                : planned.withNames(alias.columns(), alias.name())
+                        .as(alias.name().text());
         String name = ownName != null ? ownName : alias != null ? alias.name().text() : "the subquery";
         if (asOfIn(item) != null && Relation.tableOf(relation.node()) == null) {
             String source = relation.node().scans().get(0).feed().name();
             throw new QueryError(
                     QueryError.Code.UNSUPPORTED,
                     item.offset(),
-                    "FOR SYSTEM_TIME needs a table, and " + name + (name.equals(source) ? " is a source" : " reads a source"),
+                    "FOR SYSTEM_TIME needs a table, and " + name
+                            + (name.equals(source) ? " is a source" : " reads a source"),
                     name.equals(source)
                             ? "declare " + source + " under tables:, with a key"
                             : "declare " + source + " under tables:, with a key; or write ASOF JOIN");
         }
-        return new Planned(item, relation.node(), name, Scope.of(alias == null ? null : alias.name(), name, relation.fields()));
+        return new Planned(
+                item, relation.node(), name, Scope.of(alias == null ? null : alias.name(), name, relation.fields()));
     }
 
     private static @Nullable SqlNode asOfIn(FromItem item) {
-        return item instanceof FromItem.Named named ? named.asOf() : item instanceof FromItem.Derived derived ? derived.asOf() : null;
+        return item instanceof FromItem.Named named
+                ? named.asOf()
+                : item instanceof FromItem.Derived derived ? derived.asOf() : null;
     }
 
     private static void checkTableJoin(JoinType type, String table, boolean temporal, JoinClause joinClause) {

@@ -9,11 +9,13 @@ final class OverPlanner {
     private OverPlanner() {}
 
     static void plan(SelectBlock block) {
-        throw Unsupported.of(block.select().offset(), "a window function (OVER)", "rank the results where they are sent");
+        for (SqlNode.Windowed other : WindowOverPlanner.plan(block)) {
+            throw Unsupported.of(other.offset(), "a window function (OVER)", "rank the results where they are sent");
+        }
     }
 
     /** Returns a node with the same columns that applies the conjunct itself, or null if this node cannot. */
     static @Nullable Node filter(Node node, Expr conjunct) {
-        return null;
+        return WindowOverPlanner.filter(node, conjunct);
     }
 }

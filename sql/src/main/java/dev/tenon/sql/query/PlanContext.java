@@ -4,6 +4,7 @@ import dev.tenon.core.plan.Node;
 import dev.tenon.core.plan.Scan;
 import dev.tenon.core.spec.Feed;
 import java.time.Duration;
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -14,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 /** What a query is planned against: the pipeline's settings, and the feeds and views that its place can name. */
 final class PlanContext {
     /** What the pipeline file declares, which is the same for every part of a query. */
-    record Settings(List<Feed> feeds, @Nullable Duration retention, QueryLimits limits) {}
+    record Settings(List<Feed> feeds, @Nullable Duration retention, ZoneId timezone, QueryLimits limits) {}
 
     /** A view, and the context that its own text is planned in. */
     private record View(Query.View definition, PlanContext context) {}
@@ -32,7 +33,8 @@ final class PlanContext {
         this(settings, new AtomicInteger(), null, null, 0);
     }
 
-    private PlanContext(Settings settings, AtomicInteger scans, @Nullable View view, @Nullable Scope enclosing, int depth) {
+    private PlanContext(
+            Settings settings, AtomicInteger scans, @Nullable View view, @Nullable Scope enclosing, int depth) {
         this.settings = settings;
         this.scans = scans;
         this.view = view;
@@ -50,12 +52,20 @@ final class PlanContext {
         return settings.retention();
     }
 
+    /** The zone to whose midnight windows are aligned. */
+    ZoneId timezone() {
+        return settings.timezone();
+    }
+
     QueryLimits limits() {
         return settings.limits();
     }
 
     ExpressionBinder binder(Scope scope) {
-        return new ExpressionBinder(scope, limits());
+        return new ExpressionBinder(scope, limits()).resolving(node -> {
+            GroupWindow.checkOutsideGroups(node, timezone());
+            return null;
+        });
     }
 
     /** Returns an empty scope for a FROM at this place. */
@@ -76,7 +86,8 @@ final class PlanContext {
     /** Plans what a name stands for. A view is planned anew for each use. */
     Relation read(Token name) {
         List<View> views = views();
-        List<View> found = NameLookup.matching(name.text(), views, each -> each.definition().name().text());
+        List<View> found = NameLookup.matching(
+                name.text(), views, each -> each.definition().name().text());
         if (found.isEmpty()) {
             Feed feed = feed(name, views);
             return Relation.of(Scan.of(count(1, name.offset()), feed.name(), feed));
@@ -90,7 +101,8 @@ final class PlanContext {
         }
         Query.View definition = found.get(0).definition();
         PlanContext own = found.get(0).context();
-        return RelationPlanner.plan(definition.query(), new PlanContext(settings, scans, own.view, own.enclosing, depth + 1))
+        return RelationPlanner.plan(
+                        definition.query(), new PlanContext(settings, scans, own.view, own.enclosing, depth + 1))
                 .withNames(definition.columns(), definition.name());
     }
 
@@ -138,7 +150,8 @@ final class PlanContext {
             throw new QueryError(
                     QueryError.Code.UNKNOWN_NAME,
                     name.offset(),
-                    "there is no " + (views.isEmpty() && depth == 0 ? "source or table " : "source, table or view ") + name.text(),
+                    "there is no " + (views.isEmpty() && depth == 0 ? "source or table " : "source, table or view ")
+                            + name.text(),
                     fixes,
                     null);
         }

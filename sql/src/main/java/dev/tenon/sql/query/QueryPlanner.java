@@ -1,19 +1,21 @@
 package dev.tenon.sql.query;
 
-import dev.tenon.core.plan.Result;
-import java.util.Map;
 import dev.tenon.core.expr.ArgumentError;
 import dev.tenon.core.expr.Casts;
 import dev.tenon.core.expr.Expr;
 import dev.tenon.core.plan.Plan;
+import dev.tenon.core.plan.Result;
 import dev.tenon.core.spec.Column;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Source;
 import dev.tenon.core.spec.Table;
 import dev.tenon.core.value.Type;
 import java.time.Duration;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Turns SQL into a plan or an expression. Every fault is a {@link QueryError}. */
@@ -22,7 +24,7 @@ public final class QueryPlanner {
 
     /** Plans a query that has no views of the pipeline file to read. */
     public static Plan plan(String sql, List<Source> sources, List<Table> tables, @Nullable Duration retention) {
-        return plan(sql, Map.of(), sources, tables, retention);
+        return plan(sql, Map.of(), sources, tables, retention, ZoneOffset.UTC);
     }
 
     /**
@@ -30,16 +32,23 @@ public final class QueryPlanner {
      *
      * @param views the text of each, by name, in order. Each may read the ones before it.
      * @param retention how long rows are kept by a join of streams that has no time bound
+     * @param timezone the zone to whose midnight windows are aligned
      */
     public static Plan plan(
-            String sql, Map<String, String> views, List<Source> sources, List<Table> tables, @Nullable Duration retention) {
+            String sql,
+            Map<String, String> views,
+            List<Source> sources,
+            List<Table> tables,
+            @Nullable Duration retention,
+            ZoneId timezone) {
         List<Feed> feeds = new ArrayList<>(sources);
         feeds.addAll(tables);
-        return plan(sql, views, new PlanContext.Settings(feeds, retention, QueryLimits.from(System.getenv())));
+        return plan(
+                sql, views, new PlanContext.Settings(feeds, retention, timezone, QueryLimits.from(System.getenv())));
     }
 
     static Plan plan(String sql, List<Feed> feeds, @Nullable Duration retention, QueryLimits limits) {
-        return plan(sql, Map.of(), new PlanContext.Settings(feeds, retention, limits));
+        return plan(sql, Map.of(), new PlanContext.Settings(feeds, retention, ZoneOffset.UTC, limits));
     }
 
     static Plan plan(String sql, Map<String, String> views, PlanContext.Settings settings) {
@@ -52,7 +61,9 @@ public final class QueryPlanner {
             Relation rows = RelationPlanner.results(texts.query(sql), context);
             return PhysicalPlanner.plan(new Result(
                     rows.node(),
-                    rows.fields().stream().map(field -> new Plan.Selected(field.name(), field.value())).toList()));
+                    rows.fields().stream()
+                            .map(field -> new Plan.Selected(field.name(), field.value()))
+                            .toList()));
         } catch (QueryError error) {
             throw texts.located(error);
         } catch (StackOverflowError e) {

@@ -4,6 +4,7 @@ import dev.tenon.core.expr.CallSyntax;
 import dev.tenon.core.expr.Constant;
 import dev.tenon.core.expr.Expr;
 import dev.tenon.core.expr.Slot;
+import dev.tenon.core.expr.WindowStruct;
 import dev.tenon.core.plan.Filter;
 import dev.tenon.core.plan.Node;
 import dev.tenon.core.plan.Project;
@@ -23,12 +24,16 @@ import org.jspecify.annotations.Nullable;
 record Relation(Node node, List<Field> fields) {
     static Relation of(Scan scan) {
         return new Relation(
-                scan, scan.columns().stream().map(column -> new Field(scan.alias(), column.column(), column)).toList());
+                scan,
+                scan.columns().stream()
+                        .map(column -> new Field(scan.alias(), column.column(), column))
+                        .toList());
     }
 
     /** Returns the scan of a table, if the node is that or a filter of it; otherwise null. */
     static @Nullable Scan tableOf(Node node) {
-        return (node instanceof Filter filter ? filter.input() : node) instanceof Scan scan && scan.feed() instanceof Table
+        return (node instanceof Filter filter ? filter.input() : node) instanceof Scan scan
+                        && scan.feed() instanceof Table
                 ? scan
                 : null;
     }
@@ -51,12 +56,13 @@ record Relation(Node node, List<Field> fields) {
                 value = slot.named(sql);
             } else if (table != null) {
                 value = nullWithoutRow(value, table);
-            } else if (!(value instanceof Constant constant && constant.value() == null)) {
+            } else if (!(value instanceof Constant constant && constant.value() == null)
+                    && WindowStruct.boundsOf(value).isEmpty()) {
                 Project wider = Project.appending(rows, value, field.name(), sql);
                 rows = wider;
                 value = wider.columns().get(wider.columns().size() - 1);
             }
-            named.add(new Field(alias, field.name(), value, field.members()));
+            named.add(new Field(alias, field.name(), value));
         }
         return new Relation(rows, List.copyOf(named));
     }
@@ -78,7 +84,9 @@ record Relation(Node node, List<Field> fields) {
                 node instanceof Filter filter
                         ? new Filter(renamed, filter.condition().moved(slot -> columns.get(slot.index())))
                         : renamed,
-                fields.stream().map(field -> field.moved(slot -> columns.get(slot.index()))).toList());
+                fields.stream()
+                        .map(field -> field.moved(slot -> columns.get(slot.index())))
+                        .toList());
     }
 
     /** Gives the fields other names, or leaves them if there are none. {@code owner} is for the error. */
@@ -89,7 +97,7 @@ record Relation(Node node, List<Field> fields) {
         checkNames(names, owner.text(), fields.stream().map(Field::name).toList());
         List<Field> renamed = new ArrayList<>();
         for (Field field : fields) {
-            renamed.add(new Field(field.owner(), names.get(renamed.size()).text(), field.value(), field.members()));
+            renamed.add(new Field(field.owner(), names.get(renamed.size()).text(), field.value()));
         }
         return new Relation(node, List.copyOf(renamed));
     }

@@ -36,7 +36,8 @@ final class RelationPlanner {
             throw refusal(ordered);
         }
         Relation relation = plan(query, context);
-        checkIsStream(relation.node(), query instanceof Select select ? select.from().offset() : query.offset());
+        checkIsStream(
+                relation.node(), query instanceof Select select ? select.from().offset() : query.offset());
         return relation;
     }
 
@@ -74,7 +75,8 @@ final class RelationPlanner {
             return Unsupported.of(ordered.offset(), "ORDER BY", "remove it, and sort the results where they are sent");
         }
         return ordered.orderBy().isEmpty()
-                ? Unsupported.of(ordered.offset(), "LIMIT", "remove it; to see only the first results, pipe them to head")
+                ? Unsupported.of(
+                        ordered.offset(), "LIMIT", "remove it; to see only the first results, pipe them to head")
                 : Unsupported.updating(
                         ordered.offset(),
                         "ORDER BY with LIMIT",
@@ -86,7 +88,8 @@ final class RelationPlanner {
         WhereClause where = WhereClause.of(select.where());
         List<Expr> conjuncts = where.bind(context.binder(from.scope()));
         SubqueryPlanner subqueries = new SubqueryPlanner(from, conjuncts, context);
-        SelectBlock block = new SelectBlock(select, context, () -> subqueries.filter(from.plan(conjuncts), where), from.scope());
+        SelectBlock block =
+                new SelectBlock(select, context, () -> subqueries.filter(from.plan(conjuncts), where), from.scope());
         subqueries.mark(block);
         if (block.groups()) {
             checkIsStream(block.node(), select.from().offset());
@@ -100,7 +103,7 @@ final class RelationPlanner {
         filter(block, select.qualify());
         List<Scope.Field> fields = block.fields();
         Relation selected = new Relation(block.node(), fields);
-        return select.distinct() == null ? selected : AggregatePlanner.distinct(selected, select.distinct(), context);
+        return select.distinct() == null ? selected : AggregatePlanner.distinct(selected, select.distinct());
     }
 
     private static void filter(SelectBlock block, @Nullable SqlNode condition) {

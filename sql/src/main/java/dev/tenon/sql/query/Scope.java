@@ -1,10 +1,7 @@
 package dev.tenon.sql.query;
 
 import static java.util.Objects.requireNonNull;
-import java.util.stream.Stream;
-import java.util.function.Function;
-import java.util.IdentityHashMap;
-import java.util.Map;
+
 import dev.tenon.core.expr.ArgumentError;
 import dev.tenon.core.expr.CallSyntax;
 import dev.tenon.core.expr.Comparisons;
@@ -16,25 +13,20 @@ import dev.tenon.core.expr.Slot;
 import dev.tenon.core.plan.JoinType;
 import dev.tenon.core.spec.Column;
 import java.util.ArrayList;
+import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The names that an expression can use at one point of a query. */
 final class Scope {
-    /**
-     * A column under the name that finds it.
-     *
-     * @param owner its relation's alias, or empty
-     * @param members for a struct, the parts that are columns too, as the end of a window must be to stay an event time
-     */
-    record Field(String owner, String name, Expr value, List<Field> members) {
-        Field(String owner, String name, Expr value) {
-            this(owner, name, value, List.of());
-        }
-
+    /** A column under the name that finds it. {@code owner} is its relation's alias, or empty. */
+    record Field(String owner, String name, Expr value) {
         Field moved(Function<Slot, Expr> to) {
-            return new Field(owner, name, value.moved(to), members.stream().map(member -> member.moved(to)).toList());
+            return new Field(owner, name, value.moved(to));
         }
 
         Field shifted(int by) {
@@ -107,7 +99,9 @@ final class Scope {
         for (Member member : names.members) {
             checkIsFree(member.token(), member.feed());
             added.members.add(new Member(
-                    member.token(), member.feed(), member.fields().stream().map(field -> field.shifted(first)).toList()));
+                    member.token(),
+                    member.feed(),
+                    member.fields().stream().map(field -> field.shifted(first)).toList()));
         }
         // A field must be the same object by both ways of naming it, since calls are equal only to themselves.
         Map<Field, Field> placed = new IdentityHashMap<>();
@@ -146,7 +140,9 @@ final class Scope {
         for (Token name : names) {
             Field first = find(name, left, "the left side of this join");
             Field second = find(
-                    name, right.open, right.members.size() == 1 ? right.members.get(0).feed() : "the right side of this join");
+                    name,
+                    right.open,
+                    right.members.size() == 1 ? right.members.get(0).feed() : "the right side of this join");
             if (!open.remove(first) || !open.remove(second)) {
                 throw new QueryError(
                         QueryError.Code.AMBIGUOUS_NAME,
@@ -182,14 +178,16 @@ final class Scope {
 
     /** All the fields that a name can find here. */
     Stream<Field> fields() {
-        return Stream.concat(members.stream().flatMap(member -> member.fields().stream()), open.stream()).distinct();
+        return Stream.concat(members.stream().flatMap(member -> member.fields().stream()), open.stream())
+                .distinct();
     }
 
     /** Whether this scope is the one to look a name up in, rather than an outer one. */
     boolean has(SqlNode.Name reference) {
         Token qualifier = reference.qualifier();
         return qualifier == null
-                ? !NameLookup.matching(reference.name().text(), open, Field::name).isEmpty()
+                ? !NameLookup.matching(reference.name().text(), open, Field::name)
+                        .isEmpty()
                 : hasMember(qualifier) || hasNested(qualifier);
     }
 
@@ -218,16 +216,6 @@ final class Scope {
     /** Returns the alias of the relation that has a column, or an empty string if the name is not a column's. */
     String ownerOf(SqlNode.Name reference) {
         return has(reference) && !readsIntoColumn(reference) ? field(reference).owner() : "";
-    }
-
-    /** Returns the column that holds a part of a struct, or null if that part must be read from the struct. */
-    @Nullable
-    Expr memberOf(Expr struct, Token name) {
-        return fields().filter(field -> !field.members().isEmpty() && field.value().equals(struct))
-                .flatMap(field -> NameLookup.matching(name.text(), field.members(), Field::name).stream())
-                .map(Field::value)
-                .findFirst()
-                .orElse(null);
     }
 
     List<Field> star(@Nullable Token qualifier) {

@@ -1,6 +1,5 @@
 package dev.tenon.sql.query;
 
-import java.util.function.Supplier;
 import dev.tenon.core.expr.Constant;
 import dev.tenon.core.expr.Expr;
 import dev.tenon.core.expr.Slot;
@@ -8,8 +7,8 @@ import dev.tenon.core.plan.Node;
 import dev.tenon.core.plan.Project;
 import dev.tenon.sql.query.Scope.Field;
 import dev.tenon.sql.query.SelectList.Item;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -19,9 +18,6 @@ final class SelectBlock {
     private final PlanContext context;
     private final Scope scope;
     private final List<Item> items;
-
-    /** The structs whose parts are columns too. */
-    private final List<Field> structs = new ArrayList<>();
 
     private final Supplier<Node> filtered;
     private @Nullable Node node;
@@ -36,9 +32,11 @@ final class SelectBlock {
         this.binder = context.binder(scope);
         this.items = SelectList.expand(select.items(), scope, this::generate);
         this.binder = binder.aliasing(this::aliased);
-        scope.fields().filter(field -> !field.members().isEmpty()).forEach(structs::add);
+
         if (select.items().stream().anyMatch(Select.Generated.class::isInstance)
-                && (groups() || !SqlNode.find(laterExpressions(), SqlNode.Windowed.class).isEmpty())) {
+                && (groups()
+                        || !SqlNode.find(laterExpressions(), SqlNode.Windowed.class)
+                                .isEmpty())) {
             throw Unsupported.of(
                     select.offset(),
                     "explode in a SELECT that aggregates or has OVER",
@@ -48,7 +46,8 @@ final class SelectBlock {
 
     private List<Field> generate(Select.Generated item) {
         RelationPlanner.checkIsStream(node(), item.call().offset());
-        UnnestPlanner unnest = new UnnestPlanner(item.call(), "", item.names(), binder, node().columns().size());
+        UnnestPlanner unnest = new UnnestPlanner(
+                item.call(), "", item.names(), binder, node().columns().size());
         node = unnest.over(node(), item.outer(), List.of());
         return unnest.fields();
     }
@@ -85,7 +84,10 @@ final class SelectBlock {
 
     /** The select list, HAVING and QUALIFY. */
     List<SqlNode> laterExpressions() {
-        return Stream.of(items.stream().map(Item::node), Stream.ofNullable(select.having()), Stream.ofNullable(select.qualify()))
+        return Stream.of(
+                        items.stream().map(Item::node),
+                        Stream.ofNullable(select.having()),
+                        Stream.ofNullable(select.qualify()))
                 .flatMap(nodes -> nodes)
                 .toList();
     }
@@ -142,7 +144,9 @@ final class SelectBlock {
         List<Item> earlier = items.stream()
                 .filter(item -> item.alias() != null && item.alias().offset() < name.offset())
                 .toList();
-        List<Item> found = name.qualifier() != null ? List.of() : NameLookup.matching(name.name().text(), earlier, Item::name);
+        List<Item> found = name.qualifier() != null
+                ? List.of()
+                : NameLookup.matching(name.name().text(), earlier, Item::name);
         if (found.isEmpty()) {
             return null;
         }
@@ -159,7 +163,9 @@ final class SelectBlock {
                 && (groupBy == null
                         || groupBy.keys().stream()
                                 .noneMatch(key -> key instanceof SqlNode.Name other
-                                        && other.name().text().equalsIgnoreCase(name.name().text())));
+                                        && other.name()
+                                                .text()
+                                                .equalsIgnoreCase(name.name().text())));
     }
 
     /** Returns a value as a column, which is added after the others if it must be computed. */
@@ -178,27 +184,14 @@ final class SelectBlock {
         binder = overRows;
     }
 
-    /** Says that the parts of a struct are columns too, so that a query that reads this one can use them as such. */
-    void declare(Field struct) {
-        structs.add(0, struct);
-    }
-
     void filter(List<Expr> conjuncts) {
         node = Filters.push(node(), conjuncts);
     }
 
     /** Binds the select list. */
     List<Field> fields() {
-        List<Field> fields = new ArrayList<>();
-        for (Item item : items) {
-            Expr value = binder.value(item.node());
-            List<Field> members = structs.stream()
-                    .filter(struct -> struct.value().equals(value))
-                    .map(Field::members)
-                    .findFirst()
-                    .orElse(List.of());
-            fields.add(new Field("", item.name(), value, members));
-        }
-        return List.copyOf(fields);
+        return items.stream()
+                .map(item -> new Field("", item.name(), binder.value(item.node())))
+                .toList();
     }
 }

@@ -2,24 +2,24 @@ package dev.tenon.sql.query;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.tenon.core.expr.Expr;
-import dev.tenon.core.plan.Node;
-import dev.tenon.core.plan.Scan;
-import dev.tenon.core.plan.Side;
-import dev.tenon.core.plan.EventTimes;
-import dev.tenon.core.spec.Column;
-import dev.tenon.sql.query.Scope.Field;
-import java.util.Set;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import dev.tenon.core.expr.CallSyntax;
+import dev.tenon.core.expr.Expr;
 import dev.tenon.core.expr.Interval;
 import dev.tenon.core.expr.Slot;
 import dev.tenon.core.expr.Unit;
+import dev.tenon.core.plan.EventTimes;
+import dev.tenon.core.plan.Node;
+import dev.tenon.core.plan.Scan;
+import dev.tenon.core.plan.Side;
+import dev.tenon.core.spec.Column;
 import dev.tenon.core.spec.Source;
 import dev.tenon.core.value.Type;
+import dev.tenon.sql.query.Scope.Field;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The errors for a join that has no key, and for any node whose state would have no limit. */
@@ -46,7 +46,8 @@ final class StateErrors {
     static QueryError notATime(Node node, Expr value, int offset, String reader) {
         Source source = undeclaredUnder(node);
         if (source != null && node.times().isEmpty() && value.type() == Type.TIMESTAMP) {
-            String likely = value instanceof Slot slot && slot.relation() >= 0 ? slot.column() : likelyTime(source, Set.of());
+            String likely =
+                    value instanceof Slot slot && slot.relation() >= 0 ? slot.column() : likelyTime(source, Set.of());
             return undeclared(source, likely, offset, reader + " needs it", List.of());
         }
         List<Slot> columns = node.columns();
@@ -56,7 +57,10 @@ final class StateErrors {
                 reader + " needs an event time, and " + value.sql() + " is not one",
                 node.times().isEmpty()
                         ? "select each source's time column, and give each earlier join a time bound"
-                        : "use " + node.times().columns().stream().map(time -> columns.get(time).sql()).collect(Collectors.joining(" or ")),
+                        : "use "
+                                + node.times().columns().stream()
+                                        .map(time -> columns.get(time).sql())
+                                        .collect(Collectors.joining(" or ")),
                 "a source's time column stays an event time when it is selected as it is, or plus an INTERVAL");
     }
 
@@ -73,7 +77,8 @@ final class StateErrors {
         return new QueryError(
                 QueryError.Code.NO_KEY,
                 joinClause.offset(),
-                (isSubquery() ? "the subquery over " + added.name() + " has no equality with the outer query's row"
+                (isSubquery()
+                                ? "the subquery over " + added.name() + " has no equality with the outer query's row"
                                 : "the join with " + added.name() + " has no equality between its two sides")
                         + ", so it has no key",
                 addition() + likelyKey());
@@ -84,7 +89,9 @@ final class StateErrors {
         for (Field one : earlier.get(0).fields()) {
             for (Field other : added.fields()) {
                 Type type = one.value().type();
-                if (one.name().equalsIgnoreCase(other.name()) && type == other.value().type() && type != Type.TIMESTAMP) {
+                if (one.name().equalsIgnoreCase(other.name())
+                        && type == other.value().type()
+                        && type != Type.TIMESTAMP) {
                     return other.value().sql() + " = " + one.value().sql();
                 }
             }
@@ -102,13 +109,14 @@ final class StateErrors {
     Slot firstTime(Side side) {
         EventTimes times = (side == Side.LEFT ? left : right).times();
         int first = side == Side.LEFT ? 0 : step.first();
-        return (side == Side.LEFT ? earlier : List.of(added)).stream()
-                .flatMap(input -> input.fields().stream())
-                .flatMap(field -> Stream.concat(Stream.of(field), field.members().stream()))
-                .flatMap(field -> field.value() instanceof Slot slot ? Stream.of(slot) : Stream.empty())
-                .filter(slot -> times.has(slot.index() - first))
-                .findFirst()
-                .orElse(null);
+        return (side == Side.LEFT ? earlier : List.of(added))
+                .stream()
+                        .flatMap(input -> input.fields().stream())
+                        .flatMap(field -> Grouping.plain(List.of(field.value())).stream())
+                        .flatMap(value -> value instanceof Slot slot ? Stream.of(slot) : Stream.empty())
+                        .filter(slot -> times.has(slot.index() - first))
+                        .findFirst()
+                        .orElse(null);
     }
 
     /** Reports a side that has no event time in a join of two streams. */
@@ -166,8 +174,10 @@ final class StateErrors {
                 asOf.offset(),
                 "AS OF needs the time column of a source that is joined earlier, and " + time.sql() + " is not one",
                 times.isEmpty()
-                        ? "give " + left.scans().get(0).feed().name() + " a time: and a watermark:, and name that column"
-                        : "write AS OF " + (named != null ? named : left.columns().get(times.get(0))).sql(),
+                        ? "give " + left.scans().get(0).feed().name()
+                                + " a time: and a watermark:, and name that column"
+                        : "write AS OF "
+                                + (named != null ? named : left.columns().get(times.get(0))).sql(),
                 "or, for the table as it stands, remove FOR SYSTEM_TIME AS OF");
     }
 

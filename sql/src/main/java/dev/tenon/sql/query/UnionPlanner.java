@@ -7,8 +7,10 @@ import dev.tenon.core.expr.Constant;
 import dev.tenon.core.expr.Expr;
 import dev.tenon.core.expr.Logic;
 import dev.tenon.core.expr.Slot;
+import dev.tenon.core.expr.WindowStruct;
 import dev.tenon.core.plan.Node;
 import dev.tenon.core.plan.Union;
+import dev.tenon.core.plan.WindowColumn;
 import dev.tenon.core.value.Type;
 import dev.tenon.sql.query.Scope.Field;
 import java.util.ArrayList;
@@ -62,25 +64,26 @@ final class UnionPlanner {
                     branches.stream().map(branch -> branch.fields().get(column)).toList(), operation));
         }
         Relation all = new Relation(union.node(), List.copyOf(fields));
-        return operation.all() ? all : AggregatePlanner.distinct(all, operator, context);
+        return operation.all() ? all : AggregatePlanner.distinct(all, operator);
     }
 
     private Field unite(List<Field> alternatives, Query.SetOperation operation) {
         Field first = alternatives.get(0);
-        Slot column = add(first.name(), CallSyntax.name(first.name()), alike(alternatives, operation));
-        List<Field> members = new ArrayList<>();
-        if (alternatives.stream()
-                .allMatch(field -> field.members().size() == first.members().size())) {
-            for (int i = 0; i < first.members().size(); i++) {
-                int member = i;
-                members.add(unite(
-                        alternatives.stream()
-                                .map(field -> field.members().get(member))
-                                .toList(),
-                        operation));
-            }
+        List<List<Expr>> windows = alternatives.stream()
+                .map(field -> WindowStruct.boundsOf(field.value()))
+                .toList();
+        if (windows.stream().anyMatch(List::isEmpty)) {
+            return new Field(
+                    "", first.name(), add(first.name(), CallSyntax.name(first.name()), alike(alternatives, operation)));
         }
-        return new Field("", first.name(), column, List.copyOf(members));
+        List<Expr> bounds = new ArrayList<>();
+        for (WindowColumn bound : WindowColumn.values()) {
+            bounds.add(add(
+                    bound.label(),
+                    bound.label(),
+                    windows.stream().map(each -> each.get(bound.index(0))).toList()));
+        }
+        return new Field("", first.name(), WindowStruct.of(bounds));
     }
 
     /** Converts one column's values to one type. Text is not read as a number, since a value could be lost. */

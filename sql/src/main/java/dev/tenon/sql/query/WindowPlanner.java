@@ -1,10 +1,48 @@
 package dev.tenon.sql.query;
 
-/** Plans the window table functions of a FROM. */
+import dev.tenon.core.expr.Expr;
+import dev.tenon.core.plan.Node;
+import dev.tenon.core.plan.SessionAssign;
+import dev.tenon.core.plan.WindowAssign;
+import dev.tenon.core.plan.WindowColumn;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Plans the table functions TUMBLE, HOP, CUMULATE and SESSION, which add a window's columns to each row. */
 final class WindowPlanner {
     private WindowPlanner() {}
 
     static Relation table(FromItem.WindowTable call, Relation input, PlanContext context) {
-        throw Unsupported.of(call.offset(), "a table function", "bound the two times of a join with BETWEEN");
+        ExpressionBinder binder = context.binder(Scope.of(input));
+        int time = WindowArguments.timeColumn(
+                input.node(), binder.value(call.time()), call.time().offset());
+        PaddedTimes.refuse(input.node(), time, call.time().offset());
+        Node node = assign(call, input.node(), time, new WindowArguments(binder, context.timezone()));
+        List<Scope.Field> fields = new ArrayList<>(input.fields());
+        for (WindowColumn column : WindowColumn.values()) {
+            // In a window of windows, the names go to the new one.
+            fields.removeIf(field -> field.name().equalsIgnoreCase(column.label()));
+            fields.add(new Scope.Field(
+                    fields.isEmpty() ? "" : fields.get(0).owner(),
+                    column.label(),
+                    node.columns().get(column.index(WindowColumn.firstOf(node)))));
+        }
+        return new Relation(node, fields);
+    }
+
+    private static Node assign(FromItem.WindowTable call, Node input, int time, WindowArguments arguments) {
+        SqlNode first = call.lengths().get(0);
+        SqlNode last = call.lengths().get(call.lengths().size() - 1);
+        if (call.function().is("SESSION")) {
+            List<Expr> keys =
+                    call.partitionBy().stream().map(arguments.binder()::value).toList();
+            return new SessionAssign(0, input, time, keys, arguments.gap(first));
+        }
+        return new WindowAssign(
+                input,
+                time,
+                call.function().is("CUMULATE")
+                        ? arguments.cumulating(last, first, call.shift())
+                        : arguments.hopping(last, first, call.shift()));
     }
 }

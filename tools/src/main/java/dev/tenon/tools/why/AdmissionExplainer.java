@@ -153,19 +153,20 @@ final class AdmissionExplainer {
 
     private void late(RowTrace trace, Feed feed, RecordedRow seen, long time) {
         long watermark = seen.lateAt().getAsLong();
-        long span = new Lateness(plan).spanMicros(feed);
-        long lastInTime = Times.windowStart(time, span) + span - 1;
+        Lateness lateness = new Lateness(plan);
+        boolean byWindows = lateness.goesByWindows(feed);
+        long lastInTime = lateness.lastInTime(feed, time);
         if (watermark <= lastInTime) {
             trace.say(Explanation.Outcome.LATE, "It was late: it came when all input had ended.");
             return;
         }
         long behind = watermark - lastInTime;
-        String ended = span == 1 ? "" : "its window ended at %s, and ".formatted(Phrases.time(lastInTime + 1, time));
+        String ended = byWindows ? "its window ended at %s, and ".formatted(Phrases.time(lastInTime + 1, time)) : "";
         trace.say(
                 Explanation.Outcome.LATE,
                 "It was late by %s, so it took no part in the join: %sthe watermark was at %s when it came%s."
                         .formatted(
-                                Phrases.span(span == 1 ? behind : behind - 1),
+                                Phrases.span(byWindows ? behind - 1 : behind),
                                 ended,
                                 Phrases.time(watermark, time),
                                 seen.arrived().isPresent()

@@ -1,0 +1,146 @@
+package dev.tenon.core.plan;
+
+import dev.tenon.core.aggregate.AggregateCall;
+import dev.tenon.core.expr.Expr;
+import dev.tenon.core.expr.Slot;
+import dev.tenon.core.time.FixedWindows;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/**
+ * Gives one row for each key and window that has rows: the keys, the window's three columns, and then the aggregates.
+ * Where the windows are {@link Windowing.Assigned}, the real bounds are among the keys, and the three go unread.
+ */
+public record WindowAggregate(
+        int number, Node input, int time, Windowing windowing, List<Expr> keys, List<AggregateCall> calls)
+        implements Windowed {
+    @Override
+    public Node withInputs(List<Node> others) {
+        return new WindowAggregate(number, others.get(0), time, windowing, keys, calls);
+    }
+
+    @Override
+    public List<Slot> columns() {
+        List<Slot> ofKeys = new ArrayList<>();
+        for (Expr key : keys) {
+            ofKeys.add(
+                    key instanceof Slot slot
+                            ? slot.at(ofKeys.size())
+                            : new Slot(ofKeys.size(), key.type(), -1, key.signature(), key.sql()));
+        }
+        List<Slot> columns = WindowColumn.after(ofKeys);
+        calls.forEach(call -> columns.add(columnOf(call, columns.size())));
+        return columns;
+    }
+
+    static Slot columnOf(AggregateCall call, int index) {
+        return new Slot(index, call.type(), -1, call.text(Expr::signature), call.text(Expr::sql));
+    }
+
+    @Override
+    public List<Integer> uniqueKey() {
+        int bounds = windowing instanceof Windowing.Assigned ? 0 : 2;
+        return IntStream.range(0, keys.size() + bounds).boxed().toList();
+    }
+
+    /** The windows that are still to come end after the watermark less the input's lag. */
+    @Override
+    public EventTimes times() {
+        if (windowing instanceof Windowing.Assigned) {
+            return input.times().held(time, lagMicros()).select(keys);
+        }
+        EventTimes withEnd = EventTimes.of(WindowColumn.END.index(keys.size()), lagMicros() - 1);
+        return windowing instanceof Windowing.Fixed fixed
+                ? WindowColumn.ofFixed(withEnd, keys.size(), fixed.windows())
+                : WindowColumn.ofSession(withEnd, keys.size());
+    }
+
+    @Override
+    public FixedWindows closesBy() {
+        return windowing instanceof Windowing.Fixed fixed ? fixed.windows() : FixedWindows.EXACT;
+    }
+
+    @Override
+    public Pruned prune(BitSet needed, Pruner pruner) {
+        Pruned in = pruner.input(input, read());
+        return Pruned.whole(new WindowAggregate(
+                pruner.nextNumber(),
+                in.node(),
+                in.move(time),
+                windowing instanceof Windowing.Session session
+                        ? new Windowing.Session(in.move(session.gap()))
+                        : windowing,
+                in.move(keys),
+                calls.stream().map(call -> call.map(in::move)).toList()));
+    }
+
+    private BitSet read() {
+        return Pruner.read(new BitSet(), expressions());
+    }
+
+    @Override
+    public List<Expr> expressions() {
+        List<Expr> read = new ArrayList<>(keys);
+        read.add(timeColumn());
+        calls.forEach(call -> call.expressions().forEach(read::add));
+        if (windowing instanceof Windowing.Session session) {
+            read.add(session.gap());
+        }
+        return read;
+    }
+
+    @Override
+    public List<Integer> storedColumns(int side) {
+        return read().stream().boxed().toList();
+    }
+
+    @Override
+    public String kind() {
+        return "window";
+    }
+
+    @Override
+    public Map<String, Property> properties() {
+        Map<String, Property> properties = keyAndTime();
+        properties.put(
+                "windows",
+                windowing instanceof Windowing.Session session
+                        ? session.describe()
+                        : Property.of(
+                                windowing instanceof Windowing.Assigned
+                                        ? "those of its input"
+                                        : closesBy().toString()));
+        properties.put("aggregates", describe(calls));
+        return properties;
+    }
+
+    /** Has the types too, since accumulators of one type cannot go on with values of another. */
+    static Property describe(List<AggregateCall> calls) {
+        return new Property(
+                calls.stream()
+                        .map(call -> call.text(
+                                expr -> expr.signature() + " " + expr.type().label()))
+                        .collect(Collectors.joining(", ")),
+                calls.stream().map(call -> call.text(Expr::sql)).collect(Collectors.joining(", ")),
+                null);
+    }
+
+    @Override
+    public List<Expr> keyOf(int side) {
+        return keys;
+    }
+
+    @Override
+    public long keepMicros() {
+        return Math.max(
+                0,
+                lagMicros()
+                        + (windowing instanceof Windowing.Session session
+                                ? session.longestMicros()
+                                : closesBy().longestMicros()));
+    }
+}

@@ -1,0 +1,53 @@
+package dev.tenon.core.plan;
+
+import dev.tenon.core.expr.Expr;
+import dev.tenon.core.expr.Slot;
+import dev.tenon.core.time.FixedWindows;
+import java.util.BitSet;
+import java.util.List;
+
+/** Gives a row once for each fixed window that it is in, with that window's columns after its own. It keeps nothing. */
+public record WindowAssign(Node input, int time, FixedWindows windows) implements Node {
+    @Override
+    public List<Node> inputs() {
+        return List.of(input);
+    }
+
+    @Override
+    public Node withInputs(List<Node> others) {
+        return new WindowAssign(others.get(0), time, windows);
+    }
+
+    @Override
+    public List<Slot> columns() {
+        return WindowColumn.after(input.columns());
+    }
+
+    @Override
+    public List<Integer> uniqueKey() {
+        return windows.overlap() ? List.of() : input.uniqueKey();
+    }
+
+    @Override
+    public EventTimes times() {
+        int first = input.columns().size();
+        EventTimes withEnd = input.times().derived(WindowColumn.END.index(first), time, 1, windows.longestMicros());
+        return WindowColumn.ofFixed(withEnd, first, windows);
+    }
+
+    @Override
+    public Partitioning partitioning() {
+        return input.partitioning();
+    }
+
+    @Override
+    public List<Expr> expressions() {
+        return List.of(input.columns().get(time));
+    }
+
+    @Override
+    public Pruned prune(BitSet needed, Pruner pruner) {
+        Pruned in = pruner.input(input, needed.get(0, input.columns().size()));
+        return in.followedBy(new WindowAssign(in.node(), in.move(time), windows), input);
+    }
+}

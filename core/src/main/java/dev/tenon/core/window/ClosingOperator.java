@@ -1,0 +1,99 @@
+package dev.tenon.core.window;
+
+import dev.tenon.core.expr.Expr;
+import dev.tenon.core.operator.AdvanceResult;
+import dev.tenon.core.operator.Entries;
+import dev.tenon.core.operator.Key;
+import dev.tenon.core.operator.KeyedState;
+import dev.tenon.core.operator.Operator;
+import dev.tenon.core.operator.OperatorContext;
+import dev.tenon.core.operator.Progress;
+import dev.tenon.core.operator.Row;
+import dev.tenon.core.operator.Timers;
+import dev.tenon.core.plan.Windowed;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An operator that keeps entries for each key until a window ends. A window has ended when the watermark, less the lag
+ * of the input's time, has reached its end. Only a key's next window needs a timer.
+ */
+abstract class ClosingOperator implements Operator {
+    final OperatorContext context;
+    final KeyedState state;
+    private final Timers timers;
+    private final List<Expr> keys;
+    private final long lagMicros;
+
+    ClosingOperator(Windowed node, OperatorContext context) {
+        this.context = context;
+        this.state = context.keyed("windows");
+        this.timers = context.timers("ends");
+        this.keys = node.keyOf(0);
+        this.lagMicros = node.lagMicros();
+    }
+
+    /** Takes the rows that a batch has for each key. */
+    abstract void accept(Map<Key, List<Row>> rows);
+
+    /**
+     * Emits and removes a key's windows that end at or before a time. If any are left, because they end later or the
+     * commit is full, it calls {@link #closeAt}. It does some work even in a full commit.
+     */
+    abstract void close(Key key, Entries entries, long reached, Consumer<Row> out);
+
+    final void closeAt(long end, Key key) {
+        timers.set(end + lagMicros, key);
+    }
+
+    @Override
+    public final void process(List<Batch> inputs, Consumer<Row> out) {
+        Map<Key, List<Row>> rows = new LinkedHashMap<>();
+        List<Key> arrived = new ArrayList<>(inputs.get(0).size());
+        for (List<Row> part : List.of(inputs.get(0).remote(), inputs.get(0).local())) {
+            for (Row row : part) {
+                @Nullable Object[] values = new Object[keys.size()];
+                for (int i = 0; i < values.length; i++) {
+                    values[i] = keys.get(i).evaluate(row.values(), context.failures());
+                }
+                Key key = Key.ofValues(values);
+                arrived.add(key);
+                rows.computeIfAbsent(key, absent -> new ArrayList<>(2)).add(row);
+            }
+        }
+        if (!rows.isEmpty()) {
+            context.listener().sample(arrived, Function.identity());
+            accept(rows);
+        }
+    }
+
+    @Override
+    public final AdvanceResult advance(Progress progress, Consumer<Row> out) {
+        long watermark = progress.watermark();
+        Map<Key, Long> due = new LinkedHashMap<>();
+        timers.takeDue(watermark).forEach(timer -> due.putIfAbsent(timer.key(), timer.time()));
+        due.keySet().forEach(state::want);
+        context.fetch();
+        boolean isFirst = true;
+        for (Map.Entry<Key, Long> timer : due.entrySet()) {
+            if (isFirst || !context.isFull()) {
+                close(timer.getKey(), state.of(timer.getKey()), watermark - lagMicros, out);
+            } else {
+                timers.set(timer.getValue(), timer.getKey());
+            }
+            isFirst = false;
+        }
+        return timers.hasDue(watermark) ? AdvanceResult.MORE_IS_DUE : AdvanceResult.ALL;
+    }
+
+    /** Emits a row, and counts it towards the commit's memory. */
+    final void emit(Row row, Consumer<Row> out) {
+        context.hold(WindowRows.bytes(row));
+        out.accept(row);
+    }
+}
