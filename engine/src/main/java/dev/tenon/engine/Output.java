@@ -3,6 +3,7 @@ package dev.tenon.engine;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.tenon.core.operator.Trace;
+import dev.tenon.core.spec.Destination;
 import dev.tenon.engine.encode.OutputData;
 import dev.tenon.engine.encode.OutputJson;
 import dev.tenon.engine.encode.OutputRow;
@@ -17,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param timeMicros a result's event time: that of the first relation that has one in this row
  * @param key the text of a result's key column, where the sink names one and it is not NULL
  * @param trace that of the event that caused it
+ * @param destination for a result, the name of its {@link Destination}
  */
 public record Output(
         Kind kind,
@@ -24,8 +26,20 @@ public record Output(
         OptionalLong timeMicros,
         OutputData data,
         byte @Nullable [] key,
-        @Nullable Trace trace) {
+        @Nullable Trace trace,
+        String destination) {
     private static final int DIGITS = Long.SIZE / 4;
+
+    /** For all but the results of a named output. */
+    public Output(
+            Kind kind,
+            long digest,
+            OptionalLong timeMicros,
+            OutputData data,
+            byte @Nullable [] key,
+            @Nullable Trace trace) {
+        this(kind, digest, timeMicros, data, key, trace, Destination.UNNAMED);
+    }
 
     /** For output that is JSON already. */
     public Output(Kind kind, long digest, OptionalLong timeMicros, byte[] json) {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.tenon.core.expr.Expr;
 import dev.tenon.core.plan.Plan;
 import dev.tenon.core.spec.Column;
+import dev.tenon.core.spec.Destination;
 import dev.tenon.core.spec.Expectation;
 import dev.tenon.core.spec.Schema;
 import dev.tenon.core.spec.Source;
@@ -32,11 +33,13 @@ final class ExpectationParser {
             .toList();
 
     private final @Nullable String source;
+    private final String output;
     private final Schema schema;
     private final boolean hasTime;
     private final int shards;
 
-    private ExpectationParser(@Nullable String source, Schema schema, boolean hasTime, int shards) {
+    private ExpectationParser(@Nullable String source, String output, Schema schema, boolean hasTime, int shards) {
+        this.output = output;
         this.source = source;
         this.schema = schema;
         this.hasTime = hasTime;
@@ -44,19 +47,32 @@ final class ExpectationParser {
     }
 
     static List<Expectation> of(
-            Mapping file, Map<String, Value> declared, List<Source> sources, Plan plan, int shards) {
+            OutputsParser written,
+            List<Destination> outputs,
+            Map<String, Value> declared,
+            List<Source> sources,
+            Plan plan,
+            int shards) {
         List<Expectation> all = new ArrayList<>();
         for (Source source : sources) {
             Mapping settings = requireNonNull(declared.get(source.name())).mapping();
             ExpectationParser reader = new ExpectationParser(
-                    source.name(), source.schema(), source.time().isPresent(), shards);
+                    source.name(),
+                    Destination.UNNAMED,
+                    source.schema(),
+                    source.time().isPresent(),
+                    shards);
             settings.optional(Expectation.NEW_FIELDS).flatMap(reader::newFields).ifPresent(all::add);
             all.addAll(reader.list(settings));
         }
-        Schema results = Schema.of(plan.select().stream()
-                .map(field -> Column.of(field.name(), field.expr().type()))
-                .toList());
-        all.addAll(new ExpectationParser(null, results, new Lateness(plan).usesEventTime(), shards).list(file));
+        boolean hasWatermark = new Lateness(plan).usesEventTime();
+        for (Destination output : outputs) {
+            Schema results = Schema.of(plan.results().get(output.result()).select().stream()
+                    .map(field -> Column.of(field.name(), field.expr().type()))
+                    .toList());
+            all.addAll(new ExpectationParser(null, output.name(), results, hasWatermark, shards)
+                    .list(written.settingsOf(output)));
+        }
         return List.copyOf(all);
     }
 
@@ -67,8 +83,8 @@ final class ExpectationParser {
         }
         return word.equals("ignore")
                 ? Optional.empty()
-                : Optional.of(
-                        new Expectation(Expectation.NEW_FIELDS, source, new Expectation.SameFields(), otherwise(word)));
+                : Optional.of(new Expectation(
+                        Expectation.NEW_FIELDS, source, output, new Expectation.SameFields(), otherwise(word)));
     }
 
     private List<Expectation> list(Mapping owner) {
@@ -119,7 +135,7 @@ final class ExpectationParser {
                             "no one row breaks a %s, so there is none to quarantine".formatted(kinds.get(0)),
                             "write otherwise: warn, or fail");
         }
-        return new Expectation(name.text(), source, rule, otherwise);
+        return new Expectation(name.text(), source, output, rule, otherwise);
     }
 
     private Expectation.Rule rule(String kind, Mapping settings) {

@@ -16,16 +16,20 @@ public final class LoopCheck {
 
     /** Throws if a feed would read the pipeline's own output. {@code place} is the feed's {@code from}. */
     static void refuse(Pipeline pipeline, Feed feed, Value place) {
+        pipeline.resultSinks().forEach(to -> refuse(pipeline, to, feed, place));
+    }
+
+    private static void refuse(Pipeline pipeline, To to, Feed feed, Value place) {
         if (feed.from() instanceof From.CloudEvents filter && takesEventsOf(pipeline, filter)) {
             String narrow = "take only another sender's events: add source to this cloudevents";
-            if (pipeline.to() instanceof To.CloudEvents to && to.type().equals(filter.type())) {
+            if (to instanceof To.CloudEvents events && events.type().equals(filter.type())) {
                 throw loop(place, feed, "results", "give to.cloudevents another type", "or " + narrow);
             }
             if (CloudEventsKind.SIDE_OUTPUT_TYPES.contains(filter.type())) {
                 throw loop(place, feed, "late or rejected rows", narrow);
             }
         }
-        To to = pipeline.to();
+
         From from = feed.from();
         boolean readsResults = reads(pipeline, from, to);
         if (readsResults || (from != null && from.readsReportsOf(to))) {

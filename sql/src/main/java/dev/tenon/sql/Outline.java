@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * What is needed to deploy a pipeline file, read without its environment variables and without any connection.
  *
  * @param text the file's text, without the defaults that hold a password
- * @param to the kind of its sink
+ * @param to the kind of each output's sink
  * @param sides the kinds of its other sinks, by their keys
  * @param sharedFolders the folders that its connectors read and write, such as Delta tables, as they are written
  * @param outputFiles the paths of the files that it writes, as they are written
@@ -24,7 +24,7 @@ public record Outline(
         String name,
         String text,
         List<Entry> feeds,
-        String to,
+        List<String> to,
         Map<String, String> sides,
         List<String> sharedFolders,
         List<String> outputFiles,

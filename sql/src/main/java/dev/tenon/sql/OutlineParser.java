@@ -28,7 +28,7 @@ final class OutlineParser {
             List.of("watermark", "idle", "max-ahead", "retention", "deduplicate", "abandon-after", "keep");
 
     private static final Pattern CONNECTOR_KEY =
-            Pattern.compile("(?:to|archive|late|rejected|.*\\.from)\\.([^.]+)\\.([^.]+)");
+            Pattern.compile("(?:to|outputs\\.[^.]+\\.to|archive|late|rejected|.*\\.from)\\.([^.]+)\\.([^.]+)");
 
     private final Document document;
     private final ConnectorKinds kinds;
@@ -69,10 +69,10 @@ final class OutlineParser {
                 name,
                 text,
                 feeds,
-                root.optional("to").map(OutlineParser::kind).orElse("console"),
+                resultKinds(),
                 sides(),
                 sharedFolders(),
-                written("[a-z]+\\.file(\\.path)?"),
+                written("(outputs\\.[^.]+\\.)?[a-z]+\\.file(\\.path)?"),
                 root.optional("abandon-after").isEmpty()
                         ? PipelineParser.DEFAULT_ABANDON_AFTER
                         : written("abandon-after").stream()
@@ -106,6 +106,14 @@ final class OutlineParser {
                 ? kinds.named(keys.group(1), ConnectorSyntax.class)
                         .flatMap(connector -> question.apply(connector, keys.group(2)))
                 : Optional.empty();
+    }
+
+    private List<String> resultKinds() {
+        return root.optional("outputs")
+                .map(outputs -> outputs.mapping().entries().values().stream().map(Value::mapping))
+                .orElseGet(() -> Stream.of(root))
+                .map(output -> output.optional("to").map(OutlineParser::kind).orElse("console"))
+                .toList();
     }
 
     private Map<String, String> sides() {

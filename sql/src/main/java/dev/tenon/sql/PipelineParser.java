@@ -3,12 +3,12 @@ package dev.tenon.sql;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.core.plan.Plan;
+import dev.tenon.core.spec.Destination;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.Source;
 import dev.tenon.core.spec.Table;
 import dev.tenon.core.spec.TableShape;
-import dev.tenon.core.spec.To;
 import dev.tenon.sql.query.QueryPlanner;
 import java.time.Duration;
 import java.time.ZoneId;
@@ -29,6 +29,7 @@ final class PipelineParser {
             "views",
             "query",
             "to",
+            "outputs",
             "archive",
             "late",
             "rejected",
@@ -67,40 +68,43 @@ final class PipelineParser {
         Duration retention =
                 file.optional("retention").map(Value::positiveDuration).orElse(null);
         ZoneId timezone = file.optional("timezone").map(FeedParser::zone).orElse(ZoneOffset.UTC);
-        Value query = file.required("query", "SELECT * FROM " + sources.get(0).name());
+        OutputsParser written =
+                new OutputsParser(file, "SELECT * FROM " + sources.get(0).name());
 
         Map<String, Value> views =
                 file.optional("views").map(value -> value.mapping().entries()).orElse(Map.of());
         distinctFeeds(List.of(declaredSources, declaredTables, views));
         Map<String, String> viewTexts = new LinkedHashMap<>();
         views.forEach((view, text) -> viewTexts.put(view, text.text()));
-        Function<List<Table>, Plan> planner = tables -> EmbeddedSql.plan(
-                query, views, declared, sql -> QueryPlanner.plan(sql, viewTexts, sources, tables, retention, timezone));
-        Plan first = planner.apply(whole);
+        Function<List<Table>, OutputsParser.Planned> planner = tables -> written.plan(
+                views, declared, sql -> QueryPlanner.result(sql, viewTexts, sources, tables, retention, timezone));
+        OutputsParser.Planned first = planner.apply(whole);
         List<Table> tables = whole.stream()
                 .map(table -> requireNonNull(declared.get(table.name()))
                                 .mapping()
                                 .optional("columns")
                                 .isPresent()
                         ? table
-                        : UsedColumns.of(table, first))
+                        : UsedColumns.of(table, first.plan()))
                 .toList();
-        Plan plan = tables.equals(whole) ? first : planner.apply(tables);
+        OutputsParser.Planned planned = tables.equals(whole) ? first : planner.apply(tables);
+        Plan plan = planned.plan();
 
         int shards = file.optional("shards")
                 .map(count -> (int) count.wholeNumber(1, MAX_SHARDS))
                 .orElse(1);
+        List<Destination> outputs = written.destinations(planned, kinds);
         Pipeline pipeline = new Pipeline(
                 name,
                 sources,
                 tables,
                 plan,
-                file.optional("to").map(to -> kinds.to(to, plan)).orElseGet(To.Console::new),
+                outputs,
                 file.optional("deduplicate").map(Value::duration).orElse(DEFAULT_DEDUPLICATE),
                 file.optional("abandon-after").map(Value::positiveDuration).orElse(DEFAULT_ABANDON_AFTER),
                 shards,
-                SideSinks.read(file, kinds, plan),
-                ExpectationParser.of(file, declared, sources, plan, shards));
+                SideSinks.read(file, kinds, plan.upTo(0)),
+                ExpectationParser.of(written, outputs, declared, sources, plan, shards));
         SideSinks.refuseClashes(file, pipeline);
         for (Feed feed : pipeline.feeds()) {
             requireNonNull(declared.get(feed.name()))

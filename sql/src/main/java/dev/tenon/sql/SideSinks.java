@@ -1,6 +1,7 @@
 package dev.tenon.sql;
 
 import dev.tenon.core.plan.Plan;
+import dev.tenon.core.spec.Destination;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.SideSink;
@@ -46,8 +47,10 @@ final class SideSinks {
                             "give %s another place".formatted(role.key()));
                 }
             }
-            if (isSamePlace(sink.to(), pipeline.to())) {
-                throw shared(value, "the results");
+            for (Destination output : pipeline.outputs()) {
+                if (isSamePlace(sink.to(), output.to())) {
+                    throw shared(value, output.subject());
+                }
             }
             pipeline.sides().forEach((otherRole, other) -> {
                 boolean mayShare = role != SideSink.Role.ARCHIVE
@@ -64,7 +67,7 @@ final class SideSinks {
         return value.error("%s names the same place as %s".formatted(value.name(), other), "give it one of its own");
     }
 
-    private static boolean isSamePlace(To one, To other) {
+    static boolean isSamePlace(To one, To other) {
         return one.sharesPlaceWith(other)
                 || (one.connector().equals(other.connector())
                         && LoopCheck.isSameFile(one.localPath(), other.localPath()));

@@ -8,7 +8,7 @@ import java.util.regex.Pattern;
 final class WrittenPasswords {
     private static final Pattern BARE_VARIABLE = Pattern.compile("\\$\\{[\\w.-]+:?}");
     private static final Pattern CONNECTION =
-            Pattern.compile("(?:to|archive|late|rejected|(?:sources|tables)\\..*\\.from)\\..*");
+            Pattern.compile("(?:to|outputs\\.[^.]+\\.to|archive|late|rejected|(?:sources|tables)\\..*\\.from)\\..*");
     private static final Pattern SECRET_KEY =
             Pattern.compile("(?i).*(?:password|passwd|secret|token|user[.-]info|keystore\\.key)");
     private static final Pattern IN_TEXT = Pattern.compile(

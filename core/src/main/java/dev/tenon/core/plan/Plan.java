@@ -17,7 +17,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A query as a graph of nodes, from its scans to its result.
+ * A query as a graph of nodes, from its scans to its results, one for each output.
  *
  * @param nodes each comes after its inputs, and a left input before a right one
  */
@@ -29,9 +29,23 @@ public record Plan(List<Node> nodes) {
     public record Port(Stateful node, int input) {}
 
     public static Plan of(Result result) {
+        return of(List.of(result));
+    }
+
+    public static Plan of(List<Result> results) {
         List<Node> nodes = new ArrayList<>();
-        addAfterInputs(result, nodes);
+        results.forEach(result -> addAfterInputs(result, nodes));
         return new Plan(List.copyOf(nodes));
+    }
+
+    /** Returns the part of the plan that makes one of its results. The nodes keep their numbers and positions. */
+    public Plan upTo(int result) {
+        return of(results().get(result));
+    }
+
+    /** Returns the part of the plan that makes those results which need state. It may have no nodes. */
+    public Plan statefulPart() {
+        return of(results().stream().filter(result -> !of(result).isStateless()).toList());
     }
 
     private static void addAfterInputs(Node node, List<Node> nodes) {
@@ -48,7 +62,10 @@ public record Plan(List<Node> nodes) {
 
     /** The scan that a column comes from. */
     public Scan scanOf(Slot column) {
-        return all(Scan.class).get(column.relation());
+        return all(Scan.class).stream()
+                .filter(scan -> scan.position() == column.relation())
+                .findFirst()
+                .orElseThrow();
     }
 
     public List<Scan> scansOf(Feed feed) {
@@ -60,8 +77,17 @@ public record Plan(List<Node> nodes) {
         return ((Scan) nodes.get(0)).feed();
     }
 
+    public List<Result> results() {
+        return all(Result.class);
+    }
+
+    /** The result of a plan that has only one. */
     public Result result() {
-        return (Result) nodes.get(nodes.size() - 1);
+        List<Result> results = results();
+        if (results.size() != 1) {
+            throw new IllegalStateException("the plan has several results");
+        }
+        return results.get(0);
     }
 
     public List<Selected> select() {
@@ -157,6 +183,8 @@ public record Plan(List<Node> nodes) {
                     .toList();
             replaced.put(node, rule.apply(node.withInputs(inputs)));
         }
-        return of((Result) requireNonNull(replaced.get(result())));
+        return of(results().stream()
+                .map(result -> (Result) requireNonNull(replaced.get(result)))
+                .toList());
     }
 }

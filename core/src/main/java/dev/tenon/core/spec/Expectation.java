@@ -12,8 +12,9 @@ import org.jspecify.annotations.Nullable;
  * Something that should be true of a source's rows, or of the results.
  *
  * @param source null for the results, whose columns are those of the select list
+ * @param output for results, the name of their {@link Destination}
  */
-public record Expectation(String name, @Nullable String source, Rule rule, Otherwise otherwise) {
+public record Expectation(String name, @Nullable String source, String output, Rule rule, Otherwise otherwise) {
     public static final String NEW_FIELDS = "new-fields";
 
     /** What follows when it is not true. */
@@ -96,11 +97,11 @@ public record Expectation(String name, @Nullable String source, Rule rule, Other
 
     /** Names the source or the results, for messages. */
     public String subject() {
-        return source == null ? "the results" : source;
+        return source == null ? Destination.subjectOf(output) : source;
     }
 
     /** Returns an id that is unique in the pipeline. It is also used in the stored state. */
     public String id() {
-        return (source == null ? "" : source) + "=" + name;
+        return (source != null ? source : output.equals(Destination.UNNAMED) ? "" : "=" + output) + "=" + name;
     }
 }

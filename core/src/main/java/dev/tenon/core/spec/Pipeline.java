@@ -6,10 +6,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * A pipeline file, checked and planned.
- *
+ * @param outputs where each of the plan's results goes, in the file's order
  * @param deduplicate how long an event's id is remembered, at the least
  * @param abandonAfter how long state outlives its need when no tick comes
  * @param shards how many parts the state is divided into, by key
@@ -19,7 +21,7 @@ public record Pipeline(
         List<Source> sources,
         List<Table> tables,
         Plan plan,
-        To to,
+        List<Destination> outputs,
         Duration deduplicate,
         Duration abandonAfter,
         int shards,
@@ -32,10 +34,43 @@ public record Pipeline(
         return feeds;
     }
 
+    /** Returns a pipeline for each output, with that output's part of the plan. They are for sinks, and are never run. */
+    public List<Pipeline> byOutput() {
+        return outputs.size() == 1
+                ? List.of(this)
+                : outputs.stream()
+                        .map(output -> with(
+                                plan.upTo(output.result()), List.of(new Destination(output.name(), 0, output.to()))))
+                        .toList();
+    }
+
+    /** The one output of a pipeline that has no other, such as those of {@link #byOutput}. */
+    public Destination output() {
+        if (outputs.size() != 1) {
+            throw new IllegalStateException(name + " has several outputs");
+        }
+        return outputs.get(0);
+    }
+
+    /** Where the one {@link #output} goes. */
+    public To to() {
+        return output().to();
+    }
+
+    /** Where each output goes. */
+    public Stream<To> resultSinks() {
+        return outputs.stream().map(Destination::to);
+    }
+
+    /** Where each output goes, and then the side sinks. */
+    public Stream<To> allSinks() {
+        return Stream.concat(resultSinks(), sides.values().stream().map(SideSink::to));
+    }
+
     public Pipeline deduplicatingAtLeast(Duration least) {
         return deduplicate.compareTo(least) >= 0
                 ? this
-                : new Pipeline(name, sources, tables, plan, to, least, abandonAfter, shards, sides, expectations);
+                : new Pipeline(name, sources, tables, plan, outputs, least, abandonAfter, shards, sides, expectations);
     }
 
     /**
@@ -46,11 +81,21 @@ public record Pipeline(
         List<Expectation> ofRows = expectations.stream()
                 .filter(each -> each.rule() instanceof Expectation.RowRule)
                 .toList();
-        return new Pipeline(name, sources, tables, plan, to, deduplicate, abandonAfter, shards, Map.of(), ofRows);
+        return new Pipeline(name, sources, tables, plan, outputs, deduplicate, abandonAfter, shards, Map.of(), ofRows);
     }
 
-    public Pipeline sendingTo(To place) {
-        return new Pipeline(name, sources, tables, plan, place, deduplicate, abandonAfter, shards, sides, expectations);
+    /** Returns a copy whose outputs go to these places, in their order. */
+    public Pipeline sendingTo(List<To> places) {
+        return with(
+                plan,
+                IntStream.range(0, outputs.size())
+                        .mapToObj(i -> new Destination(
+                                outputs.get(i).name(), outputs.get(i).result(), places.get(i)))
+                        .toList());
+    }
+
+    private Pipeline with(Plan other, List<Destination> some) {
+        return new Pipeline(name, sources, tables, other, some, deduplicate, abandonAfter, shards, sides, expectations);
     }
 
     public Optional<SideSink> side(SideSink.Role role) {
@@ -59,7 +104,7 @@ public record Pipeline(
 
     /** Returns a copy for a trial in memory, with the given plan and expectations, one shard and no side sinks. */
     public Pipeline cutDown(Plan other, List<Expectation> some) {
-        return new Pipeline(name, sources, tables, other, to, deduplicate, abandonAfter, 1, Map.of(), some);
+        return new Pipeline(name, sources, tables, other, outputs, deduplicate, abandonAfter, 1, Map.of(), some);
     }
 
     public Optional<Feed> feed(String feedName) {

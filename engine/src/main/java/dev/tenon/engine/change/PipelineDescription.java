@@ -2,6 +2,7 @@ package dev.tenon.engine.change;
 
 import dev.tenon.core.expr.Expr;
 import dev.tenon.core.plan.Filter;
+import dev.tenon.core.plan.Node;
 import dev.tenon.core.plan.Plan;
 import dev.tenon.core.plan.Property;
 import dev.tenon.core.plan.Scan;
@@ -45,21 +46,7 @@ public final class PipelineDescription {
     public static Map<String, Property> of(Pipeline pipeline) {
         PipelineDescription all = new PipelineDescription();
         Plan plan = pipeline.plan();
-        all.parts.put("the select list", Property.spelt(spell -> selectList(plan, spell)));
-        if (plan.where() != null) {
-            all.parts.put("the WHERE", Property.of(plan.where()));
-        }
-        StatelessSteps.upTo(
-                        plan.result().input() instanceof Filter where
-                                ? where.input()
-                                : plan.result().input())
-                .ifPresent(steps -> all.parts.put("the last steps", steps));
-        for (Scan scan : plan.all(Scan.class)) {
-            if (plan.isStateless() && scan.filter() != null) {
-                String name = scan.position() == 0 ? "the filter" : "the filter of branch " + (scan.position() + 1);
-                all.parts.put(name, Property.of(scan.filter()));
-            }
-        }
+        pipeline.byOutput().forEach(all::addQuery);
         for (Stateful node : plan.all(Stateful.class)) {
             node.retentionMicros().ifPresent(micros -> all.put("retention", Durations.ofMicros(micros)));
         }
@@ -70,7 +57,7 @@ public final class PipelineDescription {
                     expectation.rule().text() + ", otherwise: "
                             + expectation.otherwise().word());
         }
-        all.put("the sink", describe(pipeline.to(), plan));
+        pipeline.byOutput().forEach(one -> all.put("the sink" + ofOutput(one), describe(one.to(), one.plan())));
         all.put("deduplicate", pipeline.deduplicate());
         all.put("abandon-after", pipeline.abandonAfter());
         return all.parts;
@@ -89,6 +76,29 @@ public final class PipelineDescription {
         });
         before.keySet().stream().filter(name -> !after.containsKey(name)).forEach(name -> texts.add(name + " is gone"));
         return texts.stream().map(DescriptorChange::compatible).toList();
+    }
+
+    private void addQuery(Pipeline one) {
+        Plan plan = one.plan();
+        String of = ofOutput(one);
+        parts.put("the select list" + of, Property.spelt(spell -> selectList(plan, spell)));
+        if (plan.where() != null) {
+            parts.put("the WHERE" + of, Property.of(plan.where()));
+        }
+        Node last = plan.result().input();
+        StatelessSteps.upTo(last instanceof Filter where ? where.input() : last)
+                .ifPresent(steps -> parts.put("the last steps" + of, steps));
+        List<Scan> scans = plan.isStateless() ? plan.all(Scan.class) : List.of();
+        for (int i = 0; i < scans.size(); i++) {
+            if (scans.get(i).filter() != null) {
+                String name = i == 0 ? "the filter" : "the filter of branch " + (i + 1);
+                parts.put(name + of, Property.of(scans.get(i).filter()));
+            }
+        }
+    }
+
+    private static String ofOutput(Pipeline one) {
+        return one.output().isNamed() ? " of " + one.output().subject() : "";
     }
 
     private void addFeed(Feed feed) {

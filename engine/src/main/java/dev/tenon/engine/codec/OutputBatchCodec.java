@@ -1,6 +1,7 @@
 package dev.tenon.engine.codec;
 
 import dev.tenon.core.operator.Trace;
+import dev.tenon.core.spec.Destination;
 import dev.tenon.core.value.Type;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.encode.OutputData;
@@ -40,6 +41,12 @@ public final class OutputBatchCodec {
     private static final int MAP = 17;
     private static final int STRUCT = 18;
 
+    /** The format of a batch that has a {@link #DESTINATION} in it, and is otherwise the same. */
+    private static final int NAMED_FORMAT = 4;
+
+    /** This tag is not an output. It is followed by the name of the destination of the outputs after it. */
+    private static final int DESTINATION = 0x07;
+
     private static final int KIND_BITS = 0x07;
     private static final int HAS_TIME = 0x08;
     private static final int HAS_KEY = 0x10;
@@ -51,9 +58,16 @@ public final class OutputBatchCodec {
 
     @SuppressWarnings("ReferenceEquality") // Comparing by identity is safe: at worst, an equal schema is written again.
     public static byte[] encode(List<Output> outputs) {
-        ByteWriter out = new ByteWriter(128 + 64 * outputs.size()).oneByte(FORMAT);
+        String destination = Destination.UNNAMED;
+        boolean anyNamed =
+                outputs.stream().anyMatch(output -> !output.destination().equals(Destination.UNNAMED));
+        ByteWriter out = new ByteWriter(128 + 64 * outputs.size()).oneByte(anyNamed ? NAMED_FORMAT : FORMAT);
         OutputSchema[] schemas = new OutputSchema[KINDS.size()];
         for (Output output : outputs) {
+            if (!output.destination().equals(destination)) {
+                destination = output.destination();
+                out.oneByte(DESTINATION).text(destination);
+            }
             int kind = KINDS.indexOf(output.kind());
             OutputRow row = output.data() instanceof OutputRow typed && areUnicode(Arrays.asList(typed.values()))
                     ? typed
@@ -141,12 +155,16 @@ public final class OutputBatchCodec {
 
     public static List<Output> decode(byte[] outputBatch) {
         ByteReader in = new ByteReader(outputBatch);
-        if (!in.skipIf(FORMAT) && !in.skipIf(JSON_FORMAT)) {
+        if (!in.skipIf(FORMAT) && !in.skipIf(NAMED_FORMAT) && !in.skipIf(JSON_FORMAT)) {
             throw Refusal.stopped("the outbox was written by a later Tenon; run that version");
         }
         List<Output> outputs = new ArrayList<>();
         OutputSchema[] schemas = new OutputSchema[KINDS.size()];
+        String destination = Destination.UNNAMED;
         while (in.hasMore()) {
+            if (in.skipIf(DESTINATION)) {
+                destination = in.text();
+            }
             int tag = in.oneByte();
             int kind = tag & KIND_BITS;
             long digest = in.eightBytes();
@@ -160,7 +178,7 @@ public final class OutputBatchCodec {
                     (tag & IS_ROW) != 0 ? readRow(in, schemas[kind], time.orElse(0)) : new OutputJson(in.sized());
             byte[] key = (tag & HAS_KEY) != 0 ? in.sized() : null;
             Trace trace = (tag & HAS_TRACE) != 0 ? in.trace() : null;
-            outputs.add(new Output(KINDS.get(kind), digest, time, data, key, trace));
+            outputs.add(new Output(KINDS.get(kind), digest, time, data, key, trace, destination));
         }
         return outputs;
     }

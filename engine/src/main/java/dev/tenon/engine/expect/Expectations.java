@@ -1,5 +1,6 @@
 package dev.tenon.engine.expect;
 
+import dev.tenon.core.spec.Destination;
 import dev.tenon.core.spec.Expectation;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Pipeline;
@@ -16,6 +17,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -29,7 +31,7 @@ public final class Expectations {
     private final Lateness lateness;
     private final Map<String, RowRules> bySource = new HashMap<>();
     private final Map<String, SchemaDriftDetector> driftDetectors = new HashMap<>();
-    private final @Nullable RowRules ofResults;
+    private final Map<String, RowRules> byOutput = new HashMap<>();
 
     /**
      * Builds the rules of a pipeline.
@@ -50,7 +52,9 @@ public final class Expectations {
                     .forEach(expectation ->
                             driftDetectors.put(source.name(), new SchemaDriftDetector(expectation, source)));
         }
-        this.ofResults = about(null).isEmpty() ? null : new RowRules(about(null));
+        about(null).stream()
+                .collect(Collectors.groupingBy(Expectation::output))
+                .forEach((output, own) -> byOutput.put(output, new RowRules(own)));
     }
 
     public @Nullable RowRules of(Feed feed) {
@@ -61,8 +65,8 @@ public final class Expectations {
         return feed instanceof Source ? driftDetectors.get(feed.name()) : null;
     }
 
-    public @Nullable RowRules ofResults() {
-        return ofResults;
+    public @Nullable RowRules ofResults(Destination output) {
+        return byOutput.get(output.name());
     }
 
     /** Fetches what the sources' rules need to judge a batch. */
@@ -90,7 +94,7 @@ public final class Expectations {
     }
 
     public List<StoredTimeBuffer> buffers() {
-        return Stream.concat(bySource.values().stream(), Stream.ofNullable(ofResults))
+        return Stream.concat(bySource.values().stream(), byOutput.values().stream())
                 .flatMap(rules -> rules.uniques().stream())
                 .map(unique -> unique.buffer)
                 .toList();
@@ -138,8 +142,15 @@ public final class Expectations {
      * the transaction has room for.
      */
     public boolean sweep(Transaction transaction) {
-        boolean all = ofResults == null
-                || sweep(transaction, ofResults, pipeline.plan().firstFeed());
+        boolean all = true;
+        for (Destination output : pipeline.outputs()) {
+            RowRules rules = ofResults(output);
+            all &= rules == null
+                    || sweep(
+                            transaction,
+                            rules,
+                            pipeline.plan().upTo(output.result()).firstFeed());
+        }
         for (Source source : pipeline.sources()) {
             RowRules rules = of(source);
             all &= rules == null || sweep(transaction, rules, source);

@@ -24,6 +24,7 @@ import java.util.stream.Stream;
  *
  * @param storedShards how many shards the state has; 0 if there is no state
  * @param feeds by name
+ * @param outputs the number of results of each named output
  * @param operators the stateful nodes that are not among the joins
  * @param reads what status and why have cost, apart from processing
  * @param unstoredReads those of this process that no commit has carried into the state yet
@@ -35,6 +36,7 @@ public record Report(
         long nowMicros,
         int storedShards,
         Map<String, FeedFigures> feeds,
+        Map<String, Long> outputs,
         List<JoinFigures> joins,
         List<OperatorFigures> operators,
         Cost processing,

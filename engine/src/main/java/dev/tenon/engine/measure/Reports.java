@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.tenon.core.plan.Join;
 import dev.tenon.core.plan.Side;
 import dev.tenon.core.plan.Stateful;
+import dev.tenon.core.spec.Destination;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.Source;
@@ -13,6 +14,7 @@ import dev.tenon.core.time.Times;
 import dev.tenon.engine.Backlog;
 import dev.tenon.engine.Status;
 import dev.tenon.state.Store;
+import dev.tenon.state.header.CounterNames;
 import dev.tenon.state.header.FeedState;
 import dev.tenon.state.header.Header;
 import dev.tenon.state.header.HeaderCodec;
@@ -44,12 +46,17 @@ public record Reports(Pipeline pipeline, Store store, CostMeter meter) {
         StateSizeForecast forecast = new StateSizeForecast(pipeline, header, nowMicros);
         Map<String, Report.FeedFigures> feeds = new LinkedHashMap<>();
         pipeline.feeds().forEach(feed -> feeds.put(feed.name(), figures(feed, header, backlogs.get(feed), forecast)));
+        Map<String, Long> outputs = new LinkedHashMap<>();
+        pipeline.outputs().stream()
+                .filter(Destination::isNamed)
+                .forEach(output -> outputs.put(output.name(), header.number(CounterNames.RESULTS_OF + output.name())));
         return new Report(
                 pipeline,
                 status,
                 nowMicros,
                 header.version == 0 ? 0 : header.shards,
                 feeds,
+                outputs,
                 pipeline.plan().all(Join.class).stream()
                         .map(join -> figures(join, header, forecast, samples))
                         .toList(),

@@ -5,7 +5,6 @@ import dev.tenon.core.operator.Progress;
 import dev.tenon.core.plan.Stateful;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Pipeline;
-import dev.tenon.core.spec.SideSink;
 import dev.tenon.core.spec.Table;
 import dev.tenon.core.spec.To;
 import dev.tenon.engine.Backlog;
@@ -23,7 +22,6 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.BiFunction;
 import java.util.function.ToLongFunction;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -283,10 +281,7 @@ final class Tick {
                     && pipeline.expectations().isEmpty()
                     && pipeline.feeds().stream().allMatch(feed -> feed.idle() == null)
                     && pipeline.plan().retentionMicros().isEmpty()
-                    && Stream.concat(
-                                    Stream.of(pipeline.to()),
-                                    pipeline.sides().values().stream().map(SideSink::to))
-                            .noneMatch(To::isTable);
+                    && pipeline.allSinks().noneMatch(To::isTable);
         }
     }
 }

@@ -37,7 +37,7 @@ public final class DryRun {
                 .toList();
         Expectations checks =
                 new Expectations(pipeline.cutDown(pipeline.plan(), ofOneRow), new Lateness(pipeline.plan()), 0);
-        this.results = new ResultEmitter(pipeline.plan(), pipeline.to(), checks.ofResults());
+        this.results = new ResultEmitter(pipeline, checks);
     }
 
     /**

@@ -17,6 +17,7 @@ import dev.tenon.core.plan.Stateful;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.Source;
 import dev.tenon.core.spec.Table;
+import dev.tenon.engine.expect.Expectations;
 import dev.tenon.engine.measure.OutcomeLog;
 import dev.tenon.state.header.StateDescriptor;
 import dev.tenon.state.keyed.ExpiringRows;
@@ -76,7 +77,7 @@ final class GraphExecutor {
             StateDescriptor descriptor,
             Tables tables,
             ExchangeQueues exchangeQueues,
-            ResultEmitter results) {
+            Expectations expectations) {
         Plan plan = pipeline.plan();
         this.tables = tables;
         this.outcomes = new OutcomeLog(pipeline);
@@ -93,6 +94,11 @@ final class GraphExecutor {
                 steps.add(pass -> exchangeQueues.route(
                         pass.transaction(), exchange, reader, pass.outputs().get(inputs[0])));
             } else if (node instanceof Result) {
+                Pipeline one = pipeline.byOutput().stream()
+                        .filter(each -> each.plan().result() == node)
+                        .findFirst()
+                        .orElseThrow();
+                ResultEmitter results = new ResultEmitter(one, expectations);
                 steps.add(pass -> {
                     results.emit(pass.transaction(), pass.outputs().get(inputs[0]));
                     return List.of();

@@ -8,7 +8,9 @@ import dev.tenon.state.Clock;
 import dev.tenon.state.Refusal;
 import dev.tenon.state.Store;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -19,6 +21,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -70,8 +73,16 @@ public final class Outbox {
         this.onSize = onSize;
     }
 
+    /** Each destination gets batches of its own, so that a sink which fails makes no other take a batch twice. */
     public static List<Batch> intoBatches(List<Output> outputs, LongSupplier nextSequence) {
+        Map<String, List<Output>> byDestination = outputs.stream()
+                .collect(Collectors.groupingBy(Output::destination, LinkedHashMap::new, Collectors.toList()));
         List<Batch> batches = new ArrayList<>();
+        byDestination.values().forEach(some -> addBatches(some, nextSequence, batches));
+        return batches;
+    }
+
+    private static void addBatches(List<Output> outputs, LongSupplier nextSequence, List<Batch> batches) {
         int first = 0;
         long bytes = 0;
         for (int i = 0; i < outputs.size(); i++) {
@@ -82,7 +93,6 @@ public final class Outbox {
                 bytes = 0;
             }
         }
-        return batches;
     }
 
     /**

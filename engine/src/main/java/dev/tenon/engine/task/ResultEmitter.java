@@ -8,10 +8,11 @@ import dev.tenon.core.operator.Digests;
 import dev.tenon.core.operator.Row;
 import dev.tenon.core.plan.Plan;
 import dev.tenon.core.plan.Scan;
+import dev.tenon.core.spec.Destination;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Limit;
+import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.Source;
-import dev.tenon.core.spec.To;
 import dev.tenon.core.time.Times;
 import dev.tenon.core.value.ByteSizes;
 import dev.tenon.core.value.Values;
@@ -20,6 +21,7 @@ import dev.tenon.engine.change.OutputSpans;
 import dev.tenon.engine.encode.OutputRow;
 import dev.tenon.engine.encode.OutputSchema;
 import dev.tenon.engine.encode.SideRows;
+import dev.tenon.engine.expect.Expectations;
 import dev.tenon.engine.expect.RowRules;
 import dev.tenon.state.Refusal;
 import dev.tenon.state.header.CounterNames;
@@ -44,15 +46,21 @@ final class ResultEmitter {
     private final OutputSchema schema;
     private final OptionalInt keyColumn;
     private final @Nullable RowRules rules;
+    private final Destination destination;
+    private final long salt;
     private boolean idsByContent;
 
-    ResultEmitter(Plan plan, To to, @Nullable RowRules rules) {
-        this.rules = rules;
+    /** Creates the emitter of one of {@link Pipeline#byOutput}. */
+    ResultEmitter(Pipeline one, Expectations expectations) {
+        Plan plan = one.plan();
+        this.destination = one.output();
+        this.salt = Digests.of(destination.name());
+        this.rules = expectations.ofResults(destination);
         this.sources = plan.all(Scan.class).stream()
                 .map(Scan::feed)
                 .filter(Source.class::isInstance)
                 .toList();
-        this.keyColumn = to.keyColumn();
+        this.keyColumn = destination.to().keyColumn();
         this.select = plan.select().stream().map(Plan.Selected::expr).toArray(Expr[]::new);
         this.timeSlots = plan.result().input().timeColumns().stream()
                 .mapToInt(Integer::intValue)
@@ -87,6 +95,9 @@ final class ResultEmitter {
         }
         OutputSpans.noteResult(header, latest);
         header.count(CounterNames.RESULTS, results);
+        if (destination.isNamed()) {
+            header.count(CounterNames.RESULTS_OF + destination.name(), results);
+        }
         header.count(CounterNames.UNMATCHED, unmatched);
     }
 
@@ -105,14 +116,15 @@ final class ResultEmitter {
             return false;
         }
 
-        long id = idsByContent ? Digests.combine(row.id(), Digests.of(new String(content.json(), UTF_8))) : row.id();
-        Output result = new Output(Output.Kind.RESULT, id, time, content, keyOf(values), row.trace());
+        long id = idsByContent ? Digests.combine(idOf(row), Digests.of(new String(content.json(), UTF_8))) : idOf(row);
+        Output result =
+                new Output(Output.Kind.RESULT, id, time, content, keyOf(values), row.trace(), destination.name());
         String barred = rules == null
                 ? null
                 : rules.judge(
                         transaction,
                         new RowRules.Judged(
-                                row.id(), result.id(), values, time.orElse(transaction.nowMicros()), result::json));
+                                idOf(row), result.id(), values, time.orElse(transaction.nowMicros()), result::json));
         transaction.emit(barred == null ? result : quarantined(result, barred));
         return barred == null;
     }
@@ -137,12 +149,18 @@ final class ResultEmitter {
             }
         }
         transaction.emit(quarantined(
-                new Output(Output.Kind.RESULT, row.id(), time, new OutputRow(schema, values), null, row.trace()),
+                new Output(Output.Kind.RESULT, idOf(row), time, new OutputRow(schema, values), null, row.trace()),
                 reason));
     }
 
-    private static Output quarantined(Output result, String reason) {
-        OutputRow report = SideRows.rejected(REPORTED_AS, result.id(), reason, new String(result.json(), UTF_8));
+    /** One row can reach several outputs, and a reader that drops repeated ids must get each result. */
+    private long idOf(Row row) {
+        return destination.isNamed() ? Digests.combine(row.id(), salt) : row.id();
+    }
+
+    private Output quarantined(Output result, String reason) {
+        String source = destination.isNamed() ? "outputs." + destination.name() : REPORTED_AS;
+        OutputRow report = SideRows.rejected(source, result.id(), reason, new String(result.json(), UTF_8));
         return Output.report(Output.Kind.REJECTED, result.digest(), report, result.trace());
     }
 

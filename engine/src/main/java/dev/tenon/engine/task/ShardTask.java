@@ -64,8 +64,8 @@ public final class ShardTask {
         this.exchangeQueues = new ExchangeQueues(pipeline.plan(), descriptor, partitioner);
         this.expectations = new Expectations(pipeline, watermarks.lateness(), StateTtl.reachMicros(pipeline));
         this.tables = new Tables(pipeline, descriptor, partitioner);
-        ResultEmitter results = new ResultEmitter(pipeline.plan(), pipeline.to(), expectations.ofResults());
-        this.executor = new GraphExecutor(pipeline, descriptor, tables, exchangeQueues, results);
+
+        this.executor = new GraphExecutor(pipeline, descriptor, tables, exchangeQueues, expectations);
         this.seenIds = new SeenIds(pipeline, watermarks);
         this.watermarks = watermarks;
         this.archiver = pipeline.side(SideSink.Role.ARCHIVE).isPresent() ? new Archiver() : null;
@@ -100,7 +100,9 @@ public final class ShardTask {
 
     /** The stored size of the operators' state and the tables. */
     public static long stateBytes(Header header) {
-        return sumOverJoins(header, BufferState::bytes) + header.paged.values().stream().mapToLong(paged -> paged.bytes).sum() + header.tableBytes();
+        return sumOverJoins(header, BufferState::bytes)
+                + header.paged.values().stream().mapToLong(paged -> paged.bytes).sum()
+                + header.tableBytes();
     }
 
     /** Stores what each table is read from, for those that have an origin here. */

@@ -31,11 +31,10 @@ public final class Explain {
     public static String of(Pipeline pipeline) {
         Plan plan = pipeline.plan();
         List<String> notes = new ArrayList<>();
-        notes.add("select: " + plan.select().stream().map(Explain::selected).collect(Collectors.joining(", ")));
-        if (plan.where() != null) {
-            notes.add("where: " + plan.where().sql());
+        boolean isNamed = pipeline.outputs().get(0).isNamed();
+        if (!isNamed) {
+            notes.addAll(resultNotes(plan));
         }
-        notes.add(ShapeNotes.finality(plan));
         pipeline.expectations()
                 .forEach(each -> notes.add("expects of %s, as %s: %s, otherwise: %s"
                         .formatted(
@@ -48,16 +47,38 @@ public final class Explain {
                     .flatMap(from -> from.explain(feed))
                     .ifPresent(note -> notes.add(feed.name() + ": " + note));
         }
-        pipeline.to().explain().ifPresent(note -> notes.add("to: " + note));
+        if (!isNamed) {
+            pipeline.to().explain().ifPresent(note -> notes.add("to: " + note));
+        }
         if (pipeline.shards() > 1) {
             notes.add("state: divided among %d shards, by each join's key".formatted(pipeline.shards()));
             plan.tablesSearchedByIndex()
                     .forEach(table -> notes.add(
                             "each shard has the whole of %s, as it is not looked up by its key".formatted(table)));
         }
-        return new Tree("pipeline " + pipeline.name(), notes, List.of(tree(plan, plan.result()))).draw()
+        List<Tree> results = isNamed
+                ? pipeline.byOutput().stream().map(Explain::output).toList()
+                : List.of(tree(plan, plan.result()));
+        return new Tree("pipeline " + pipeline.name(), notes, results).draw()
                 + "\n"
                 + new Tree("time", TimeNotes.of(pipeline), List.of()).draw() + FlinkNotes.of(pipeline);
+    }
+
+    private static Tree output(Pipeline one) {
+        Plan plan = one.plan();
+        List<String> notes = resultNotes(plan);
+        notes.add("to: " + one.to().explain().orElseGet(() -> one.to().description(plan)));
+        return new Tree("output " + one.output().name(), notes, List.of(tree(plan, plan.result())));
+    }
+
+    private static List<String> resultNotes(Plan plan) {
+        List<String> notes = new ArrayList<>();
+        notes.add("select: " + plan.select().stream().map(Explain::selected).collect(Collectors.joining(", ")));
+        if (plan.where() != null) {
+            notes.add("where: " + plan.where().sql());
+        }
+        notes.add(ShapeNotes.finality(plan));
+        return notes;
     }
 
     /** One join in a few words: its type and form, its key, and what the rows of each side are made of. */

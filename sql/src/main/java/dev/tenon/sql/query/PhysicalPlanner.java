@@ -9,7 +9,9 @@ import dev.tenon.core.plan.Pruner;
 import dev.tenon.core.plan.Result;
 import dev.tenon.core.plan.Side;
 import dev.tenon.core.plan.Stateful;
+import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
 
@@ -23,9 +25,13 @@ final class PhysicalPlanner implements Pruner {
 
     private PhysicalPlanner() {}
 
-    static Plan plan(Result logical) {
-        Plan pruned = Plan.of(
-                (Result) logical.prune(new BitSet(), new PhysicalPlanner()).node());
+    /** Makes one plan of several results. Numbers and positions go on from each to the next. */
+    static Plan plan(List<Result> logical) {
+        PhysicalPlanner planner = new PhysicalPlanner();
+        List<Result> results = new ArrayList<>();
+        logical.forEach(result ->
+                results.add((Result) result.prune(new BitSet(), planner).node()));
+        Plan pruned = Plan.of(results);
         Set<String> replicated = pruned.tablesSearchedByIndex();
         return pruned.rewrite(node -> node instanceof Stateful stateful ? withExchanges(stateful, replicated) : node);
     }

@@ -24,17 +24,17 @@ public final class QueryPlanner {
 
     /** Plans a query that has no views of the pipeline file to read. */
     public static Plan plan(String sql, List<Source> sources, List<Table> tables, @Nullable Duration retention) {
-        return plan(sql, Map.of(), sources, tables, retention, ZoneOffset.UTC);
+        return plan(List.of(result(sql, Map.of(), sources, tables, retention, ZoneOffset.UTC)));
     }
 
     /**
-     * Plans a query.
+     * Returns a query's logical result, of which {@link #plan(List)} makes a plan that can run.
      *
      * @param views the text of each, by name, in order. Each may read the ones before it.
      * @param retention how long rows are kept by a join of streams that has no time bound
      * @param timezone the zone to whose midnight windows are aligned
      */
-    public static Plan plan(
+    public static Result result(
             String sql,
             Map<String, String> views,
             List<Source> sources,
@@ -43,15 +43,24 @@ public final class QueryPlanner {
             ZoneId timezone) {
         List<Feed> feeds = new ArrayList<>(sources);
         feeds.addAll(tables);
-        return plan(
+        return result(
                 sql, views, new PlanContext.Settings(feeds, retention, timezone, QueryLimits.from(System.getenv())));
     }
 
-    static Plan plan(String sql, List<Feed> feeds, @Nullable Duration retention, QueryLimits limits) {
-        return plan(sql, Map.of(), new PlanContext.Settings(feeds, retention, ZoneOffset.UTC, limits));
+    /** Makes one plan of the results of several queries, in this order. */
+    public static Plan plan(List<Result> results) {
+        try {
+            return PhysicalPlanner.plan(results);
+        } catch (StackOverflowError e) {
+            throw tooDeep();
+        }
     }
 
-    static Plan plan(String sql, Map<String, String> views, PlanContext.Settings settings) {
+    static Plan plan(String sql, List<Feed> feeds, @Nullable Duration retention, QueryLimits limits) {
+        return plan(List.of(result(sql, Map.of(), new PlanContext.Settings(feeds, retention, ZoneOffset.UTC, limits))));
+    }
+
+    private static Result result(String sql, Map<String, String> views, PlanContext.Settings settings) {
         SqlTexts texts = new SqlTexts(settings.limits());
         try {
             PlanContext context = new PlanContext(settings);
@@ -59,11 +68,11 @@ public final class QueryPlanner {
                 context = context.with(texts.view(view.getKey(), view.getValue()));
             }
             Relation rows = RelationPlanner.results(texts.query(sql), context);
-            return PhysicalPlanner.plan(new Result(
+            return new Result(
                     rows.node(),
                     rows.fields().stream()
                             .map(field -> new Plan.Selected(field.name(), field.value()))
-                            .toList()));
+                            .toList());
         } catch (QueryError error) {
             throw texts.located(error);
         } catch (StackOverflowError e) {

@@ -5,6 +5,10 @@ import java.util.List;
 /** The names of the header's numbers. They are stored, so they never change. */
 public final class CounterNames {
     public static final String RESULTS = "results";
+
+    /** Followed by the name of an output: its own share of the results. */
+    public static final String RESULTS_OF = "results:";
+
     public static final String UNMATCHED = "unmatched";
     public static final String EXPRESSION_FAILURES = "failures";
 
@@ -53,6 +57,7 @@ public final class CounterNames {
     /** Whether the value for a sharded state is the sum of the shards' values. */
     public static boolean isSummed(String name) {
         return SUMMED.contains(name)
+                || name.startsWith(RESULTS_OF)
                 || name.startsWith(MEASURED)
                 || name.startsWith("expect:")
                 || name.startsWith(LOAD_SIGNALS);

@@ -27,8 +27,13 @@ public record DescriptorPart(String title, List<String> inputs, Map<String, Prop
         Plan plan = pipeline.plan();
         List<Scan> scans = plan.all(Scan.class);
         Map<String, DescriptorPart> parts = new LinkedHashMap<>();
-        String from = scans.stream().map(scan -> scan.feed().name()).collect(Collectors.joining(", "));
-        parts.put("query", of("", "the FROM clause", Property.of(from)));
+        // A named output that keeps nothing can be added, edited or removed without a look at the state.
+        Plan keeping = pipeline.outputs().get(0).isNamed() ? plan.statefulPart() : plan;
+        List<Scan> kept = keeping.all(Scan.class);
+        if (!kept.isEmpty()) {
+            String from = kept.stream().map(scan -> scan.feed().name()).collect(Collectors.joining(", "));
+            parts.put("query", of("", "the FROM clause", Property.of(from)));
+        }
         for (Stateful node : plan.all(Stateful.class)) {
             List<String> inputs = node.inputs().stream().map(plan::idOf).toList();
             parts.put(
@@ -39,7 +44,7 @@ public record DescriptorPart(String title, List<String> inputs, Map<String, Prop
             Feed feed = scan.feed();
             String time = feed.time().isPresent() ? columnName(feed, feed.time().getAsInt()) : "none";
             parts.put("feed " + feed.name(), of(feed.name(), "time column", Property.of(time)));
-            if (!plan.isStateless()) {
+            if (!plan.isStateless() && kept.contains(scan)) {
                 parts.put(plan.idOf(scan), of("input " + (scan.position() + 1), "filter", Property.of(scan.filter())));
             }
         }

@@ -133,8 +133,12 @@ public final class CutoverCommand implements Subcommand {
         if (named.pipeline().isEmpty() && side.headers().isEmpty()) {
             throw named.hasNoStateIn(state);
         }
-        Optional<Feed> first = named.pipeline().map(pipeline -> pipeline.plan().firstFeed());
-        if (first.isPresent() && first.get().time().isEmpty()) {
+        Optional<Feed> first = named.pipeline().stream()
+                .flatMap(pipeline -> pipeline.byOutput().stream())
+                .map(one -> one.plan().firstFeed())
+                .filter(feed -> feed.time().isEmpty())
+                .findFirst();
+        if (first.isPresent()) {
             throw Failure.wrongCall("the results of %s have no event time to cut at: give %s a time"
                     .formatted(named.name(), first.get().name()));
         }

@@ -85,7 +85,7 @@ public final class CheckCommand implements Subcommand {
         for (Sources some : List.of(sources.ofKind(SourceKind.DATABASE), sources.ofKind(SourceKind.FILE), others)) {
             checks.addAll(some.ask((connector, feeds) -> connector.checks(feeds, context)));
         }
-        checks.addAll(ofSink(pipeline, pipeline.to(), null));
+        pipeline.byOutput().forEach(one -> checks.addAll(ofSink(one, one.to(), null)));
         pipeline.sides().forEach((role, side) -> checks.addAll(ofSink(pipeline, side.to(), role)));
         return checks;
     }

@@ -249,7 +249,7 @@ public final class KnativeCommand implements Subcommand {
     }
 
     private void refuseOutputFiles(Outline outline) {
-        if (outline.to().equals("file")) {
+        if (outline.to().contains("file")) {
             throw Failure.wrongCall(file + ": results go to a file, but a pod's files are read-only and end with it\n"
                     + "  post them instead: to: {cloudevents: {type: " + outline.name() + ".result}}");
         }
@@ -270,7 +270,7 @@ public final class KnativeCommand implements Subcommand {
         }
         String manifests = YamlText.of(resources);
         outline.warnings().forEach(terminal::warn);
-        if (outline.to().equals("console")) {
+        if (outline.to().contains("console")) {
             terminal.warn("results go to the pods' logs, which end with the pods\n"
                     + "  to post them, add: to: {cloudevents: {type: " + outline.name() + ".result}}");
         }

@@ -85,7 +85,7 @@ final class Manifests {
     }
 
     static boolean postsEvents(Outline outline) {
-        return outline.to().equals("cloudevents") || outline.sides().containsValue("cloudevents");
+        return outline.to().contains("cloudevents") || outline.sides().containsValue("cloudevents");
     }
 
     private void addJoin() {

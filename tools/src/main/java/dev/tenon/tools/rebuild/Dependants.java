@@ -41,7 +41,9 @@ final class Dependants {
             Pipeline writer = found.get(next);
             for (Pipeline other : others.keySet()) {
                 if (found.stream().noneMatch(known -> known.name().equals(other.name()))
-                        && other.feeds().stream().anyMatch(feed -> LoopCheck.reads(writer, feed.from(), writer.to()))) {
+                        && other.feeds().stream()
+                                .anyMatch(feed -> writer.resultSinks()
+                                        .anyMatch(to -> LoopCheck.reads(writer, feed.from(), to)))) {
                     found.add(other);
                 }
             }

@@ -1,6 +1,8 @@
 package dev.tenon.tools.rebuild;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.tenon.core.operator.Digests;
+import dev.tenon.core.spec.Destination;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.SideSink;
 import dev.tenon.core.spec.SourceKind;
@@ -52,15 +54,21 @@ record Refresh(
         long startNanos) {
     private static final int ARCHIVED_AT_ONCE = 256;
 
-    void execute(Target target) throws IOException {
+    void execute(List<Target> targets) throws IOException {
         Store store = stores.of(pipeline.name());
         Sources.remove(Sources.of(pipeline).without(SourceKind.DATABASE).resources(), store);
 
         pipeline.side(SideSink.Role.ARCHIVE).ifPresent(this::archiveTheRest);
         Sources.remove(history.snapshots(), store);
         StateReset restart = new StateReset(pipeline, store, Journal.Kind.REFRESH);
-        Status status = rebuild(restart, target.staging(), target::begin, !state.isLasting());
-        target.finish();
+        Status status = rebuild(
+                restart,
+                targets.stream().map(Target::staging).toList(),
+                () -> targets.forEach(Target::begin),
+                !state.isLasting());
+        for (Target target : targets) {
+            target.finish();
+        }
         restart.finish(answer.lines());
         answer.text("refreshed %s: %s\n".formatted(pipeline.name(), outcome(status)));
         answer.end(true);
@@ -71,7 +79,9 @@ record Refresh(
     }
 
     void rehearse(Path folder) throws IOException {
-        To scratch = Target.scratch(pipeline, folder);
+        List<To> scratch = pipeline.byOutput().stream()
+                .map(one -> Target.scratch(one, folder))
+                .toList();
         // No pipeline can have this name, so no real state is touched.
         Store store = stores.of(pipeline.name() + ".rehearsal." + Long.toHexString(TransactionRunner.newVersion()));
         try {
@@ -80,27 +90,40 @@ record Refresh(
         } finally {
             new StateEraser(store, pipeline.shards()).erase();
         }
-        Optional<Differences> differences = OutputRows.of(pipeline.to())
-                .filter(real -> !Target.isDevice(pipeline.to()) && real.exists())
-                .map(real -> new Reconciliation(
-                                real, OutputRows.of(scratch).orElseThrow(), List.of(), TimeSpan.ALL, null)
-                        .run(terminal));
-        answer.text(differences
-                .map(Differences::text)
-                .orElse("there is no target that can be read back, so nothing was compared\n"));
-        answer.json().set("comparison", differences.map(Differences::json).orElse(null));
+        boolean isEqual = true;
+        for (int i = 0; i < scratch.size(); i++) {
+            isEqual &= compare(pipeline.outputs().get(i), scratch.get(i));
+        }
         answer.end(false);
-        if (differences.filter(found -> !found.isEqual()).isPresent()) {
+        if (!isEqual) {
             throw Failure.failed("a refresh would change the target");
         } else if (replays.stream().anyMatch(replay -> replay.gap().isPresent())) {
             throw Failure.failed("a refresh would be refused");
         }
     }
 
-    private Status rebuild(StateReset restart, To place, Runnable clear, boolean isTrial) throws IOException {
+    /** Reports how a rehearsal's results differ from an output's, and returns false if they are known to. */
+    private boolean compare(Destination output, To scratch) {
+        Optional<Differences> differences = OutputRows.of(output.to())
+                .filter(real -> !Target.isDevice(output.to()) && real.exists())
+                .map(real -> new Reconciliation(
+                                real, OutputRows.of(scratch).orElseThrow(), List.of(), TimeSpan.ALL, null)
+                        .run(terminal));
+        answer.text((output.isNamed() ? output.subject() + ":\n" : "")
+                + differences
+                        .map(Differences::text)
+                        .orElse("there is no target that can be read back, so nothing was compared\n"));
+        ObjectNode parent = output.isNamed() ? answer.json().withObjectProperty("comparisons") : answer.json();
+        parent.set(
+                output.isNamed() ? output.name() : "comparison",
+                differences.map(Differences::json).orElse(null));
+        return differences.map(Differences::isEqual).orElse(true);
+    }
+
+    private Status rebuild(StateReset restart, List<To> places, Runnable clear, boolean isTrial) throws IOException {
         try (Reprocessing work = new Reprocessing(terminal);
                 Sinks sinks = new Sinks(terminal, state, Workers::newVertx, work::abort)) {
-            Sink sink = sinks.forResults(pipeline, place);
+            Sink sink = sinks.forResults(pipeline, places);
             Engine engine = restart.begin(
                     past, history.continued(), store -> Engines.forReprocessing(pipeline, store, sink, terminal));
             clear.run();

@@ -74,29 +74,36 @@ public final class RefreshCommand implements Subcommand {
                 : redis.stored(terminal, pipeline.name(), file);
         checkFiles(pipeline, sources);
 
-        if (terminal.lacksAddressOf(pipeline.to()) && state.isLasting() && rehearse == null && !confirmation.dryRun) {
+        if (pipeline.resultSinks().anyMatch(terminal::lacksAddressOf)
+                && state.isLasting()
+                && rehearse == null
+                && !confirmation.dryRun) {
             throw Failure.wrongCall(
                     "K_SINK is not set, so the new results would reach nobody; nothing was changed\n  set it to the address that takes the events");
         }
         try (Stores stores = state.connect()) {
             stores.check();
             StateHistory past = new StateHistory(pipeline, stores.of(pipeline.name()));
-            TargetCoverage coverage = TargetCoverage.of(pipeline, terminal);
+            List<TargetCoverage> coverages = pipeline.byOutput().stream()
+                    .map(one -> TargetCoverage.of(one, terminal))
+                    .toList();
+            TargetCoverage coverage = TargetCoverage.together(coverages);
             long startNanos = System.nanoTime();
             AvailableHistory.Purpose purpose =
                     rehearse == null ? AvailableHistory.Purpose.REFRESH : AvailableHistory.Purpose.REHEARSAL;
             try (AvailableHistory history = new AvailableHistory(
                     new AvailableHistory.Request(sources, purpose, TimeSpan.ALL, withLate), past, coverage, terminal)) {
                 List<ReplaySource> replays = history.gather();
-                Target target = Target.of(pipeline);
-                CommandReport answer = plan(pipeline, target, replays, past, coverage, terminal);
+                List<Target> targets =
+                        pipeline.byOutput().stream().map(Target::of).toList();
+                CommandReport answer = plan(pipeline, targets, replays, past, coverages, terminal);
                 refuseLoss(pipeline, replays, answer, terminal);
                 Refresh refresh =
                         new Refresh(pipeline, state, stores, past, history, replays, terminal, answer, startNanos);
                 if (rehearse != null && !confirmation.dryRun) {
                     refresh.rehearse(rehearse);
                 } else if (confirmation.isGiven(answer)) {
-                    refresh.execute(target);
+                    refresh.execute(targets);
                 }
             }
         }
@@ -106,8 +113,7 @@ public final class RefreshCommand implements Subcommand {
         FileUses uses = new FileUses();
         uses.addInputs(sources);
         uses.addPipeline(file, pipeline);
-        if (rehearse != null) {
-            String scratch = Target.nameOf(Target.scratch(pipeline, rehearse));
+        for (String scratch : scratchNames(pipeline)) {
             uses.writes(scratch, "--rehearse");
             if (Files.exists(Path.of(scratch))) {
                 throw Failure.wrongCall(scratch + " is there already: remove it, or give --rehearse another folder");
@@ -115,12 +121,22 @@ public final class RefreshCommand implements Subcommand {
         }
     }
 
+    /** Names what a rehearsal writes, and nothing for a real refresh. */
+    private List<String> scratchNames(Pipeline pipeline) {
+        Path folder = rehearse;
+        return folder == null
+                ? List.of()
+                : pipeline.byOutput().stream()
+                        .map(one -> Target.nameOf(Target.scratch(one, folder)))
+                        .toList();
+    }
+
     private CommandReport plan(
             Pipeline pipeline,
-            Target target,
+            List<Target> targets,
             List<ReplaySource> replays,
             StateHistory past,
-            TargetCoverage coverage,
+            List<TargetCoverage> coverages,
             Terminal terminal)
             throws IOException {
         CommandReport answer = new CommandReport(
@@ -133,12 +149,15 @@ public final class RefreshCommand implements Subcommand {
         if (rehearse != null) {
             answer.plan(
                     "target",
-                    "%s; the real state and target are only read"
-                            .formatted(Target.nameOf(Target.scratch(pipeline, rehearse))));
+                    "%s; the real state and target are only read".formatted(String.join(", ", scratchNames(pipeline))));
             return answer;
         }
         answer.plan("state", ResetCommand.erased(past));
-        answer.plan("target", target.plan(Differences.rows(coverage.rows().orElse(0))));
+        for (int i = 0; i < targets.size(); i++) {
+            answer.plan(
+                    ("target " + pipeline.outputs().get(i).name()).strip(),
+                    targets.get(i).plan(Differences.rows(coverages.get(i).rows().orElse(0))));
+        }
         List<String> dependants = Dependants.of(pipeline, file, terminal);
         dependants.forEach(answer.json().putArray("dependants")::add);
         answer.plan(

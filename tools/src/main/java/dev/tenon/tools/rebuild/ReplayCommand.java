@@ -3,6 +3,7 @@ package dev.tenon.tools.rebuild;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.tenon.connectors.file.FileSink;
+import dev.tenon.core.spec.Destination;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.time.Times;
 import dev.tenon.core.value.ByteSizes;
@@ -62,6 +63,10 @@ public final class ReplayCommand implements Subcommand {
     @Nullable
     String to;
 
+    @Option(names = "--output", paramLabel = "NAME", description = "The output to print, if the pipeline has several.")
+    @Nullable
+    String output;
+
     @Mixin
     RedisOption redis = new RedisOption();
 
@@ -72,6 +77,7 @@ public final class ReplayCommand implements Subcommand {
     public void run(Terminal terminal) throws IOException {
         Pipeline pipeline = PipelineFiles.load(file, terminal);
         TimeSpan span = TimeSpan.parse(from, to);
+        String chosen = chosenOutput(pipeline);
         Archive archive = Archive.of(pipeline)
                 .orElseThrow(() -> Failure.wrongCall(
                         "%s has no archive that can be read back, so there is nothing to replay\n  to keep its inputs from now on, add: archive: {file: {path: archive.jsonl}}"
@@ -99,7 +105,8 @@ public final class ReplayCommand implements Subcommand {
                         .ifPresent(gap -> terminal.warn(replay.feed().name() + ": " + gap));
             }
             AtomicLong results = new AtomicLong();
-            Engine engine = Engines.forReprocessing(pipeline, store, printing(span, results, work, terminal), terminal);
+            Engine engine =
+                    Engines.forReprocessing(pipeline, store, printing(chosen, span, results, work, terminal), terminal);
             Status status = work.run(engine, replays, List.of());
             long read = replays.stream().mapToLong(ReplaySource::rows).sum();
             ObjectNode summary =
@@ -134,11 +141,25 @@ public final class ReplayCommand implements Subcommand {
         }
     }
 
-    private static Sink printing(TimeSpan span, AtomicLong count, Reprocessing work, Terminal terminal) {
+    private String chosenOutput(Pipeline pipeline) {
+        List<String> names = pipeline.outputs().stream().map(Destination::name).toList();
+        if (output == null && names.size() == 1) {
+            return names.get(0);
+        } else if (output != null && names.contains(output)) {
+            return output;
+        }
+        throw Failure.wrongCall(
+                pipeline.outputs().get(0).isNamed()
+                        ? "say which output to print: add --output with one of " + String.join(", ", names)
+                        : pipeline.name() + " has no outputs to choose from: leave --output out");
+    }
+
+    private static Sink printing(String chosen, TimeSpan span, AtomicLong count, Reprocessing work, Terminal terminal) {
         Sink out = FileSink.of(terminal.out(), "standard output").reportingTo(work::abort);
         return (sequence, outputs) -> {
             List<Output> results = outputs.stream()
                     .filter(output -> output.kind() == Output.Kind.RESULT
+                            && output.destination().equals(chosen)
                             && output.timeMicros().stream().allMatch(span::contains))
                     .toList();
             count.addAndGet(results.size());

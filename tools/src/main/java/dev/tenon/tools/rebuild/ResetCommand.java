@@ -5,6 +5,7 @@ import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.Source;
 import dev.tenon.core.spec.SourceKind;
+import dev.tenon.core.spec.To;
 import dev.tenon.core.time.Lateness;
 import dev.tenon.core.time.Times;
 import dev.tenon.core.value.ByteSizes;
@@ -163,8 +164,13 @@ public final class ResetCommand implements Subcommand {
         CommandReport answer = new CommandReport(terminal, confirmation.json, pipeline, "reset of " + pipeline.name());
         rewinds.forEach(rewind -> answer.plan(rewind.feed().name(), rewind.words()));
         answer.plan("state", source == null ? erased(past) : "is kept, with its watermark and buffered rows");
-        answer.plan("target", Target.nameOf(pipeline.to()) + " is kept, and added to");
-        String dropped = pipeline.to().takesEvents()
+        answer.plan(
+                "target",
+                pipeline.resultSinks()
+                        .map(sink -> Target.nameOf(sink) + " is kept, and added to")
+                        .distinct()
+                        .collect(Collectors.joining("; ")));
+        String dropped = pipeline.resultSinks().allMatch(To::takesEvents)
                 ? "under its old id, by which a reader can drop it"
                 : "with nothing to tell it from the first";
         if (source == null) {

@@ -42,8 +42,8 @@ sealed interface Target {
 
     /** Returns a rehearsal's output in another folder, of the same kind as the real target if possible. */
     static To scratch(Pipeline pipeline, Path folder) {
-        UnaryOperator<String> moved = path -> folder.resolve(
-                        Path.of(path).toAbsolutePath().normalize().getFileName())
+        UnaryOperator<String> moved = path -> folder.resolve(pipeline.output().name())
+                .resolve(Path.of(path).toAbsolutePath().normalize().getFileName())
                 .toString();
         if (pipeline.to() instanceof TableFolder table) {
             return table.at(moved.apply(table.path()));

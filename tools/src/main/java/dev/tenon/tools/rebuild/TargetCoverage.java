@@ -13,6 +13,7 @@ import dev.tenon.tools.cli.Terminal;
 import dev.tenon.tools.compare.CanonicalValues;
 import dev.tenon.tools.compare.OutputRows;
 import java.util.HashMap;
+import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.Optional;
@@ -31,6 +32,19 @@ import java.util.function.Consumer;
 record TargetCoverage(OptionalLong rows, Map<String, LongSummaryStatistics> times) {
     static final TargetCoverage UNKNOWN = new TargetCoverage(OptionalLong.empty(), Map.of());
 
+    /** Returns what the targets of several outputs hold together. Its rows are unknown if those of any are. */
+    static TargetCoverage together(List<TargetCoverage> each) {
+        Map<String, LongSummaryStatistics> times = new TreeMap<>();
+        for (TargetCoverage one : each) {
+            one.times.forEach((source, covered) -> times.computeIfAbsent(source, unused -> new LongSummaryStatistics())
+                    .combine(covered));
+        }
+        boolean isKnown = each.stream().allMatch(one -> one.rows.isPresent());
+        long rows = each.stream().mapToLong(one -> one.rows.orElse(0)).sum();
+        return new TargetCoverage(isKnown ? OptionalLong.of(rows) : OptionalLong.empty(), times);
+    }
+
+    /** Reads the target of a pipeline that has one output. */
     static TargetCoverage of(Pipeline pipeline, Terminal terminal) {
         Optional<OutputRows> target = OutputRows.of(pipeline.to());
         if (target.isEmpty() || Target.isDevice(pipeline.to())) {

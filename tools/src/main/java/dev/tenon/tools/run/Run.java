@@ -8,6 +8,7 @@ import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.Source;
 import dev.tenon.core.spec.SourceKind;
+import dev.tenon.core.spec.To;
 import dev.tenon.core.value.Durations;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.EngineSettings;
@@ -201,9 +202,7 @@ final class Run implements RetryPolicy.Listener {
         Status before = engine.status();
         files.forEach(file -> refuseIfAnotherEnded(file, before));
         if (isFinished(before)) {
-            if (pipeline.to().isTable()
-                    || pipeline.sides().values().stream()
-                            .anyMatch(side -> side.to().isTable())) {
+            if (pipeline.allSinks().anyMatch(To::isTable)) {
                 // A run that died after its last tick has left results staged.
                 sink.target = sinks.forRun(pipeline, null, null, undelivered, lastingStores, true);
                 engine.tick(RETRY_LIMIT);
@@ -229,7 +228,9 @@ final class Run implements RetryPolicy.Listener {
 
     private void checkSinks(Store store, Sinks sinks) throws IOException {
         if (!request.availableNow() && !isEndless) {
-            OptionalLong input = pipeline.to().isTable() ? InputDigest.of(request.sources()) : OptionalLong.empty();
+            OptionalLong input = pipeline.resultSinks().anyMatch(To::isTable)
+                    ? InputDigest.of(request.sources())
+                    : OptionalLong.empty();
             sinks.checkRunOverFiles(pipeline, store, input);
         } else if (request.state().isLasting()) {
             Sinks.checkState(pipeline, store);
@@ -417,7 +418,9 @@ final class Run implements RetryPolicy.Listener {
             throw refusal;
         }
 
-        if (terminal.lacksAddressOf(pipeline.to()) && !isEndless && refusal.reason() == Refusal.Reason.SINK_BEHIND) {
+        if (pipeline.resultSinks().anyMatch(terminal::lacksAddressOf)
+                && !isEndless
+                && refusal.reason() == Refusal.Reason.SINK_BEHIND) {
             // Retrying cannot help, because K_SINK can be set only for a later run.
             throw refusal;
         }

@@ -78,7 +78,7 @@ final class TrialRun {
         Stream<To> reports = pipeline.sides().entrySet().stream()
                 .filter(side -> side.getKey() != SideSink.Role.ARCHIVE)
                 .map(side -> side.getValue().to());
-        for (String name : existing(Stream.concat(Stream.of(pipeline.to()), reports))
+        for (String name : existing(Stream.concat(pipeline.resultSinks(), reports))
                 .distinct()
                 .toList()) {
             Path output = Path.of(name).toRealPath();
@@ -108,8 +108,7 @@ final class TrialRun {
     }
 
     private static Optional<String> existingOutput(Pipeline pipeline) {
-        Stream<To> sides = pipeline.sides().values().stream().map(SideSink::to);
-        return existing(Stream.concat(Stream.of(pipeline.to()), sides)).findFirst();
+        return existing(pipeline.allSinks()).findFirst();
     }
 
     private static Stream<String> existing(Stream<To> outputs) {

@@ -3,6 +3,7 @@ package dev.tenon.tools.sink;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Sink;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -10,18 +11,22 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Gives each kind of output to its own sink. */
-record RoutingSink(Sink results, Sink late, Sink rejected, Sink archive, Sink violations) implements Sink {
+/**
+ * Gives each kind of output to its own sink.
+ *
+ * @param results by the names of the pipeline's outputs
+ */
+record RoutingSink(Map<String, Sink> results, Sink late, Sink rejected, Sink archive, Sink violations) implements Sink {
+    /** Takes the results that were waiting when their output was removed or renamed, so that they are kept. */
+    private static final Sink REMOVED = (sequence, outputs) -> CompletableFuture.completedFuture(
+            new Delivery(List.of(), outputs, "its output is no longer in the pipeline"));
+
     @Override
     public CompletableFuture<Delivery> send(long sequence, List<Output> outputs) {
-        if (outputs.stream().allMatch(output -> output.kind() == Output.Kind.RESULT)) {
-            return results.send(sequence, outputs);
-        }
         // A sink that takes several kinds still gets one batch for one sequence number.
         Map<Sink, List<Output>> batches = new LinkedHashMap<>();
         for (Output output : outputs) {
-            batches.computeIfAbsent(sinkOf(output.kind()), sink -> new ArrayList<>())
-                    .add(output);
+            batches.computeIfAbsent(sinkOf(output), sink -> new ArrayList<>()).add(output);
         }
         CompletableFuture<Delivery> all = CompletableFuture.completedFuture(Delivery.ACCEPTED);
         for (Map.Entry<Sink, List<Output>> batch : batches.entrySet()) {
@@ -32,18 +37,20 @@ record RoutingSink(Sink results, Sink late, Sink rejected, Sink archive, Sink vi
 
     @Override
     public RoutingSink of(long outbox) {
-        return new RoutingSink(
-                results.of(outbox), late.of(outbox), rejected.of(outbox), archive.of(outbox), violations);
+        Map<String, Sink> own = new HashMap<>();
+        results.forEach((name, sink) -> own.put(name, sink.of(outbox)));
+        return new RoutingSink(own, late.of(outbox), rejected.of(outbox), archive.of(outbox), violations);
     }
 
     @Override
     public void settled(Map<Long, Long> sequences) {
-        Stream.of(results, late, rejected, archive).forEach(sink -> sink.settled(sequences));
+        Stream.concat(results.values().stream(), Stream.of(late, rejected, archive))
+                .forEach(sink -> sink.settled(sequences));
     }
 
-    Sink sinkOf(Output.Kind kind) {
-        return switch (kind) {
-            case RESULT -> results;
+    Sink sinkOf(Output output) {
+        return switch (output.kind()) {
+            case RESULT -> results.getOrDefault(output.destination(), REMOVED);
             case LATE -> late;
             case REJECTED -> rejected;
             case ARCHIVED -> archive;

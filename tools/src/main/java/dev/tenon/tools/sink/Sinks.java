@@ -20,6 +20,7 @@ import dev.tenon.tools.wiring.Platform;
 import dev.tenon.tools.wiring.StateLocation;
 import io.vertx.core.Vertx;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -86,7 +87,8 @@ public final class Sinks implements AutoCloseable {
         Map<SideSink.Role, SideSink> sides = new HashMap<>(pipeline.sides());
         Optional.ofNullable(lateFile).ifPresent(path -> sides.put(SideSink.Role.LATE, sideAt(path)));
         Optional.ofNullable(rejectedFile).ifPresent(path -> sides.put(SideSink.Role.REJECTED, sideAt(path)));
-        return route(pipeline, sides, events(pipeline, awaited), awaited, append, undelivered);
+        Map<String, Sink> events = eventSinks(pipeline, awaited);
+        return route(pipeline, sides, events, events.values().stream().findFirst(), awaited, append, undelivered);
     }
 
     private static SideSink sideAt(String path) {
@@ -99,30 +101,40 @@ public final class Sinks implements AutoCloseable {
      */
     public Sink forServe(Pipeline pipeline, Stores stores) {
         Optional<Sink> awaited = awaited(mustNotPrint(pipeline, stores) || terminal.isKnativeService());
-        Optional<Sink> events = events(pipeline, awaited).or(() -> posting(pipeline, Output.Kind.RESULT, ""));
-        if (events.isPresent() && pipeline.to() instanceof To.Console) {
+        Map<String, Sink> events = eventSinks(pipeline, awaited);
+        Optional<Sink> reports =
+                events.values().stream().findFirst().or(() -> posting(pipeline, Output.Kind.RESULT, ""));
+        if (reports.isPresent() && pipeline.resultSinks().allMatch(To.Console.class::isInstance)) {
             terminal.warn(pipeline.name()
                     + " prints its results; to post them to K_SINK, add: to: {cloudevents: {type: TYPE}}");
         }
-        return route(pipeline, pipeline.sides(), events, awaited, true, Undelivered.inState(pipeline.name(), terminal));
+        return route(
+                pipeline,
+                pipeline.sides(),
+                events,
+                reports,
+                awaited,
+                true,
+                Undelivered.inState(pipeline.name(), terminal));
     }
 
-    /** Opens a sink for each kind of output. Late and rejected rows that have no side sink go with the events. */
+    /** Opens a sink for each kind of output. Late and rejected rows that have no side sink go to {@code reports}. */
     private Sink route(
             Pipeline pipeline,
             Map<SideSink.Role, SideSink> sides,
-            Optional<Sink> events,
+            Map<String, Sink> events,
+            Optional<Sink> reports,
             Optional<Sink> awaited,
             boolean append,
             Undelivered undelivered) {
         Function<SideSink.Role, Optional<Sink>> side =
                 role -> Optional.ofNullable(sides.get(role)).map(given -> side(pipeline, role, given, append, awaited));
-        Sink late = side.apply(SideSink.Role.LATE).or(() -> events).orElse(NO_SINK);
-        Sink rejected = side.apply(SideSink.Role.REJECTED).or(() -> events).orElse(NO_SINK);
-        Sink results = results(pipeline, events, append);
+        Sink late = side.apply(SideSink.Role.LATE).or(() -> reports).orElse(NO_SINK);
+        Sink rejected = side.apply(SideSink.Role.REJECTED).or(() -> reports).orElse(NO_SINK);
+        Map<String, Sink> results = results(pipeline, events, append);
         Sink archive = side.apply(SideSink.Role.ARCHIVE).orElse(NO_SINK);
         logs.add(undelivered);
-        return undelivered.watch(new RoutingSink(results, late, rejected, archive, violations(pipeline, events)));
+        return undelivered.watch(new RoutingSink(results, late, rejected, archive, violations(pipeline, reports)));
     }
 
     /** Logs the expectations that are not met, and passes their events on. */
@@ -157,14 +169,16 @@ public final class Sinks implements AutoCloseable {
                     .ifPresent(
                             connector -> connector.checkState(side.to(), pipeline, store, false, OptionalLong.empty()));
         }
-        Connectors.sink(pipeline.to().connector())
-                .ifPresent(connector -> connector.checkState(pipeline.to(), pipeline, store, rereadsInput, input));
+        for (Pipeline one : pipeline.byOutput()) {
+            Connectors.sink(one.to().connector())
+                    .ifPresent(connector -> connector.checkState(one.to(), one, store, rereadsInput, input));
+        }
     }
 
-    /** Returns a sink that sends results to this place, and drops all other output. */
-    public Sink forResults(Pipeline pipeline, To place) {
-        Pipeline redirected = pipeline.sendingTo(place);
-        Sink results = results(redirected, events(redirected, Optional.empty()), false);
+    /** Returns a sink that sends each output's results to its place here, and drops all other output. */
+    public Sink forResults(Pipeline pipeline, List<To> places) {
+        Pipeline redirected = pipeline.sendingTo(places);
+        Map<String, Sink> results = results(redirected, eventSinks(redirected, Optional.empty()), false);
         Undelivered undelivered = Undelivered.inState(pipeline.name(), terminal);
         logs.add(undelivered);
         return undelivered.watch(new RoutingSink(results, DISCARD, DISCARD, DISCARD, DISCARD));
@@ -206,17 +220,31 @@ public final class Sinks implements AutoCloseable {
         return side.to() instanceof To.Discard ? DISCARD : writer(pipeline, side, role, append);
     }
 
-    private Sink results(Pipeline pipeline, Optional<Sink> events, boolean append) {
-        return events.filter(sink -> pipeline.to().takesEvents())
-                .orElseGet(() -> writer(pipeline, new SideSink(pipeline.to(), null), null, append));
+    /** Returns each output's sink by its name, and opens those that are not among the event sinks. */
+    private Map<String, Sink> results(Pipeline pipeline, Map<String, Sink> events, boolean append) {
+        Map<String, Sink> results = new HashMap<>(events);
+        for (Pipeline one : pipeline.byOutput()) {
+            results.computeIfAbsent(one.output().name(), name -> resultWriter(one, append));
+        }
+        return results;
     }
 
-    /** Returns the sink for results, if it takes events, and so late and rejected rows too. */
-    private Optional<Sink> events(Pipeline pipeline, Optional<Sink> awaited) {
-        if (pipeline.to() instanceof To.CloudEvents to) {
-            return posting(pipeline, Output.Kind.RESULT, to.type()).or(() -> awaited);
+    private Sink resultWriter(Pipeline one, boolean append) {
+        return writer(one, new SideSink(one.to(), null), null, append);
+    }
+
+    /** Opens the sinks of the outputs that take events, in the file's order. The first takes late and rejected rows too. */
+    private Map<String, Sink> eventSinks(Pipeline pipeline, Optional<Sink> awaited) {
+        Map<String, Sink> events = new LinkedHashMap<>();
+        for (Pipeline one : pipeline.byOutput()) {
+            String name = one.output().name();
+            if (one.to() instanceof To.CloudEvents to) {
+                posting(one, Output.Kind.RESULT, to.type()).or(() -> awaited).ifPresent(sink -> events.put(name, sink));
+            } else if (one.to().takesEvents()) {
+                events.put(name, resultWriter(one, true));
+            }
         }
-        return pipeline.to().takesEvents() ? Optional.of(results(pipeline, Optional.empty(), true)) : Optional.empty();
+        return events;
     }
 
     /** Returns a sink that posts to {@code K_SINK}, or empty if that is not set. */

@@ -133,7 +133,7 @@ public final class Undelivered {
         List<Output> forState = new ArrayList<>();
         byKind.forEach((kind, outputs) -> {
             Path file;
-            if (sinks.sinkOf(kind).equals(NO_SINK)) {
+            if (sinks.sinkOf(outputs.get(0)).equals(NO_SINK)) {
                 String name = kind.name().toLowerCase(Locale.ROOT);
                 file = withoutSinkFiles == null ? null : withoutSinkFiles.write(name, sequence, outputs);
                 withoutSink.computeIfAbsent(kind, unused -> new Tally()).add(outputs, file, null);

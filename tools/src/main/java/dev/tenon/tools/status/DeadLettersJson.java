@@ -47,8 +47,11 @@ public final class DeadLettersJson {
                 .add("id", output.id())
                 .add("kind", output.kind().name().toLowerCase(Locale.ROOT))
                 .add("at", atMicros.isPresent() ? Phrases.time(atMicros.getAsLong()) : null)
-                .add("reason", reason)
-                .add("data", new TypedRecord.EmbeddedJson(new String(output.json(), UTF_8)));
+                .add("reason", reason);
+        if (!output.destination().isEmpty()) {
+            letter.add("output", output.destination());
+        }
+        letter.add("data", new TypedRecord.EmbeddedJson(new String(output.json(), UTF_8)));
         return new String(letter.text(), UTF_8);
     }
 }

@@ -49,6 +49,9 @@ public final class MetricSamples {
 
     private void pipeline(Status status) {
         add("results_total", "Results", status.results());
+        report.outputs()
+                .forEach((name, results) ->
+                        add("output_results_total", "Results of one output", results, "output", name));
         add("unmatched_total", "Results in which a join found no partner", status.unmatched());
         add("expression_failures_total", "Expressions that failed and gave NULL", status.expressionFailures());
         add(
@@ -162,7 +165,8 @@ public final class MetricSamples {
 
     private void expectation(Status.Expected expected) {
         Expectation expectation = expected.expectation();
-        String feed = Objects.requireNonNullElse(expectation.source(), "");
+        String feed = Objects.requireNonNullElse(
+                expectation.source(), expectation.output().isEmpty() ? "" : "outputs." + expectation.output());
         String otherwise = expectation.otherwise().word();
         labels = List.of("expectation", expectation.name(), "feed", feed, "otherwise", otherwise);
         add("expectation_breaches_total", "Rows, spans or spells that broke an expectation", expected.violations());

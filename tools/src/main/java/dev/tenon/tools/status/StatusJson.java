@@ -36,7 +36,7 @@ public final class StatusJson {
         List<String> scanned = pipeline.plan().all(Scan.class).stream()
                 .map(scan -> scan.feed().name())
                 .toList();
-        
+
         JsonObject costs = new JsonObject()
                 .put("events", report.events())
                 .put("processing", cost(report.processing(), report.events()))
@@ -59,6 +59,7 @@ public final class StatusJson {
                 .put("refusing", status.refusing())
                 .put("state", state(report))
                 .put("results", status.results())
+                .put("outputs", report.outputs())
                 .put("unmatched", status.unmatched())
                 .put("expressionFailures", status.expressionFailures())
                 .put("beforeSnapshot", status.beforeSnapshot())
@@ -67,7 +68,7 @@ public final class StatusJson {
                 .put("tables", feeds(report, pipeline.tables()))
                 .put("from", scanned)
                 .list("joins", report.joins(), join -> join(report, join))
-.list("operators", report.operators(), StatusJson::operator)
+                .list("operators", report.operators(), StatusJson::operator)
                 .list("expectations", status.expectations(), StatusJson::expectation)
                 .put("cost", costs)
                 .put("latest", latest);
@@ -230,6 +231,7 @@ public final class StatusJson {
         return new JsonObject()
                 .put("name", expectation.name())
                 .put("source", expectation.source())
+                .put("output", expectation.output().isEmpty() ? null : expectation.output())
                 .put("rule", expectation.rule().text())
                 .put("otherwise", expectation.otherwise().word())
                 .put("breaches", expected.violations())

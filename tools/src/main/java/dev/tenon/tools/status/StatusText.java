@@ -23,7 +23,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.TreeMap;
@@ -102,6 +101,9 @@ final class StatusText {
                 "%s, of which %s unmatched".formatted(number(status.results()), number(status.unmatched()))
                         + also(status.expressionFailures(), "expression", "failed and gave NULL")
                         + also(status.beforeSnapshot(), "row", "came from before a table's snapshot"));
+        List<String> outputs = new ArrayList<>();
+        report.outputs().forEach((name, results) -> outputs.add(name + ": " + count(results, "result")));
+        item("outputs", outputs);
         item("state", StatusFormat.size(status.stateRows(), status.stateBytes()) + steady(report.steady()));
         String unsent = "%s in %s, not yet taken by the sink"
                 .formatted(ByteSizes.format(status.outboxBytes()), count(status.outboxBatches(), "page"));
@@ -218,7 +220,7 @@ final class StatusText {
         return "%s, of %s (%s; otherwise %s): %s%s"
                 .formatted(
                         expectation.name(),
-                        Objects.requireNonNullElse(expectation.source(), "the results"),
+                        expectation.subject(),
                         expectation.rule().text(),
                         expectation.otherwise().word(),
                         expected.isFailing() ? "NOT MET, " : "",

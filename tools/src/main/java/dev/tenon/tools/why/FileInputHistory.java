@@ -115,8 +115,8 @@ final class FileInputHistory implements InputHistory {
             if (source.name().equals(each.source())
                     && each.rule() instanceof Expectation.RowRule
                     && each.otherwise() != Expectation.Otherwise.WARN) {
-                quarantining.add(
-                        new Expectation(each.name(), each.source(), each.rule(), Expectation.Otherwise.QUARANTINE));
+                quarantining.add(new Expectation(
+                        each.name(), each.source(), each.output(), each.rule(), Expectation.Otherwise.QUARANTINE));
                 if (each.otherwise() == Expectation.Otherwise.FAIL) {
                     remarks.add(
                             "A run stops at a row that breaks the expectation %s. This story goes on, as after tenon resume, with such rows rejected."

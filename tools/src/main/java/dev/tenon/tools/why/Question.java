@@ -64,6 +64,10 @@ public record Question(Map<Scan, RowSelector> subjects, boolean isByKey, String 
      * Parses a question. Each text is a value or COLUMN=VALUE, and a single text may hold several, separated by commas.
      */
     public static Question of(Plan plan, List<String> texts) {
+        if (plan.results().size() > 1) {
+            throw new BadQuestion("why follows one query, and this pipeline has several outputs: ask about a copy of"
+                    + " the file that has only one of them, with --input");
+        }
         if (!isChain(
                 plan.result().input() instanceof Filter where
                         ? where.input()

@@ -59,7 +59,10 @@ public final class FileUses {
     /** Records the pipeline file and its output files. */
     public void addPipeline(Path file, Pipeline pipeline) {
         reads(file.toString(), "the pipeline file");
-        pipeline.to().filePath().ifPresent(path -> writes(path, "the results of " + pipeline.name()));
+        pipeline.outputs()
+                .forEach(output -> output.to()
+                        .filePath()
+                        .ifPresent(path -> writes(path, output.subject() + " of " + pipeline.name())));
         // Late and rejected rows may share a file.
         Set<String> sidePaths = new HashSet<>();
         pipeline.sides()

@@ -32,7 +32,7 @@ public final class FormatOption {
                         () -> Failure.wrongCall("--format " + word + " is not a format: write table, jsonl or csv"));
 
         long printing = pipelines.stream()
-                .map(Pipeline::to)
+                .flatMap(Pipeline::resultSinks)
                 .filter(to -> to instanceof To.Console || terminal.lacksAddressOf(to))
                 .count();
         if (printing == 0) {
