@@ -29,9 +29,18 @@ final class JoinOutput {
         return new Row(Digests.combine(left.id(), right.id()), both, left.unmatched() || right.unmatched(), trace);
     }
 
-    /** Returns the output row of a semi join, which has only the left columns. */
+    /** Returns the output of a semi or mark join for a row that has a partner. */
     Row alone(Row left) {
-        return new Row(Digests.combine(left.id(), 0), left.values(), left.unmatched(), left.trace());
+        return new Row(Digests.combine(left.id(), 0), marked(left, true), left.unmatched(), left.trace());
+    }
+
+    private @Nullable Object[] marked(Row left, boolean hasPartner) {
+        if (type != JoinType.MARK) {
+            return left.values();
+        }
+        @Nullable Object[] values = Arrays.copyOf(left.values(), leftWidth + 1);
+        values[leftWidth] = hasPartner;
+        return values;
     }
 
     /** Emits a row that has found no partner, if the join type emits unmatched rows of its side. */
@@ -39,7 +48,7 @@ final class JoinOutput {
         if (!type.emitsUnmatched(side)) {
             return;
         }
-        @Nullable Object[] padded = row.values();
+        @Nullable Object[] padded = marked(row, false);
         if (type.givesPairs()) {
             padded = new Object[width];
             System.arraycopy(row.values(), 0, padded, side == Side.LEFT ? 0 : leftWidth, row.values().length);

@@ -184,7 +184,7 @@ public final class StreamMatcher {
         }
         output.matches++;
         if (join.type() != JoinType.ANTI) {
-            Row joined = join.type() == JoinType.SEMI ? output.alone(left) : both;
+            Row joined = join.type().givesPairs() ? both : output.alone(left);
             out.accept(joined.tracedBy(arrival.row().trace()));
         }
         return true;

@@ -126,7 +126,7 @@ public final class TableMatcher {
     public void finish(Probe probe, boolean matched, Consumer<Row> out) {
         if (!matched) {
             leave(probe.row(), out);
-        } else if (join.type() == JoinType.SEMI) {
+        } else if (join.type() == JoinType.SEMI || join.type() == JoinType.MARK) {
             out.accept(output.alone(probe.row()));
         }
     }

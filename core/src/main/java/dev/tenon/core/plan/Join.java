@@ -1,9 +1,11 @@
 package dev.tenon.core.plan;
 
 import dev.tenon.core.expr.Call;
+import dev.tenon.core.expr.CallSyntax;
 import dev.tenon.core.expr.Expr;
 import dev.tenon.core.expr.Op;
 import dev.tenon.core.expr.Slot;
+import dev.tenon.core.value.Type;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.LinkedHashMap;
@@ -18,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Joins two inputs. A pair has the left row's columns and then the right row's. A semi or anti join gives the left row
- * alone, and every other join gives pairs.
+ * alone, a mark join adds its answer, and every other join gives pairs.
  *
  * @param key never empty
  * @param condition the rest of the ON, tested on each pair; it leaves out only what the key, the form and the two
@@ -121,6 +123,9 @@ public record Join(
         List<Slot> columns = new ArrayList<>(left.node().columns());
         if (type.givesPairs()) {
             right.node().columns().forEach(column -> columns.add(column.at(columns.size())));
+        } else if (type == JoinType.MARK) {
+            String sql = "EXISTS (" + CallSyntax.name(scan(Side.RIGHT).alias()) + ")";
+            columns.add(new Slot(columns.size(), Type.BOOLEAN, -1, "exists " + (number + 1), sql));
         }
         return columns;
     }

@@ -20,7 +20,9 @@ final class JoinPruning {
         this.join = join;
         this.pruner = pruner;
         this.width = join.left().width();
-        this.needed = Pruner.read(needed, Stream.ofNullable(join.condition()).toList());
+        this.needed = Pruner.read(
+                join.type().givesPairs() ? needed : needed.get(0, width),
+                Stream.ofNullable(join.condition()).toList());
     }
 
     Pruned pruned() {
@@ -47,7 +49,9 @@ final class JoinPruning {
                                 slot -> columns.get(pair.indexOf(slot.index())).named(slot.sql())),
                 input(join.left(), left, ofLeft),
                 input(join.right(), right, ofRight));
-        return new Pruned(narrow, join.type().givesPairs() ? pair : left.kept());
+        return join.type().givesPairs()
+                ? new Pruned(narrow, pair)
+                : left.followedBy(narrow, join.left().node());
     }
 
     private BitSet stored(Side side, BitSet readLater) {

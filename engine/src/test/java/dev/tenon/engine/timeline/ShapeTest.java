@@ -157,6 +157,19 @@ class ShapeTest {
     }
 
     @Test
+    void inAsAValueCanBeNull() {
+        timeline("SELECT id, v IN (SELECT v FROM t) AS listed FROM a")
+                .send(update(1, "t1", "x", 0), ready())
+                .send(row("a1", 1).value("x"), row("a2", 1).value("y"), row("a3", 1))
+                .tick()
+                .expect("a1 true", "a2 false", "a3 NULL")
+                .send(update(2, "t2", 2))
+                .send(row("a4", 3).value("x"), row("a5", 3).value("y"))
+                .tick()
+                .expect("a4 true", "a5 NULL");
+    }
+
+    @Test
     void aCorrelatedNotInFollowsThemForEachKey() {
         timeline("SELECT id FROM a WHERE v NOT IN (SELECT v FROM b WHERE " + WITHIN_TEN + ")")
                 .send(

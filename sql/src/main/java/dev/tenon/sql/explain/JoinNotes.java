@@ -31,7 +31,7 @@ final class JoinNotes {
 
     String title() {
         String type = switch (join.type()) {
-            case INNER, LEFT, RIGHT, FULL -> join.type().name();
+            case INNER, LEFT, RIGHT, FULL, MARK -> join.type().name();
             case SEMI, ANTI -> "LEFT " + join.type().name();
         };
         return type + " JOIN (" + join.form().getClass().getSimpleName().toLowerCase(Locale.ROOT) + ")";
@@ -183,6 +183,8 @@ final class JoinNotes {
         String match = switch (join.type()) {
             case INNER, LEFT, RIGHT, FULL -> "a match comes out " + matchDue;
             case SEMI -> "a row of %s comes out once, at its first match".formatted(rows(Side.LEFT));
+            case MARK ->
+                "a row of %s comes out once, at its first match, with TRUE for the test".formatted(rows(Side.LEFT));
             case ANTI -> "a row of %s that has a partner does not come out".formatted(rows(Side.LEFT));
         };
         notes.add("matched: " + match);
@@ -195,7 +197,11 @@ final class JoinNotes {
                         .formatted(
                                 rows(side),
                                 due,
-                                join.type() == JoinType.ANTI ? "" : ", with NULL for " + rows(side.other())));
+                                join.type() == JoinType.ANTI
+                                        ? ""
+                                        : join.type() == JoinType.MARK
+                                                ? ", with FALSE for the test"
+                                                : ", with NULL for " + rows(side.other())));
             }
         }
     }

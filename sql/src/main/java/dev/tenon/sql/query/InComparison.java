@@ -27,17 +27,6 @@ import java.util.stream.Stream;
  * drops the row, when no y equals x but x or some y is NULL.
  */
 final class InComparison {
-    /** What the place of the test makes of an answer that is NULL. */
-    enum Nulls {
-        AS_FALSE,
-        AS_TRUE,
-        EXACTLY;
-
-        Nulls negated() {
-            return this == AS_FALSE ? AS_TRUE : this == AS_TRUE ? AS_FALSE : EXACTLY;
-        }
-    }
-
     /** Two values that are compared, and those of them that can be NULL. */
     private record Pair(Expr equality, List<Expr> nullable) {}
 
@@ -115,21 +104,32 @@ final class InComparison {
                                 && Exprs.slots(conjunct).equals(Exprs.slots(tested)));
     }
 
-    /** Returns the ON, under which a row has a partner if the test is true, or is NULL and that counts as true. */
-    List<Expr> conjuncts(Nulls nulls) {
+    Subquery subquery() {
+        return subquery;
+    }
+
+    /** How many of the compared values can be NULL. */
+    int nullableValues() {
+        return pairs.stream().mapToInt(pair -> pair.nullable().size()).sum();
+    }
+
+    /** Returns the ON under which a row has a partner just if the test is true. */
+    List<Expr> isTrue() {
+        return Stream.concat(pairs.stream().map(Pair::equality), subquery.correlated().stream())
+                .toList();
+    }
+
+    /** Returns the ON under which a row has a partner unless the test is false. */
+    List<Expr> trueOrNull() {
         List<Expr> on = new ArrayList<>();
-        boolean isLenient = false;
         for (Pair pair : pairs) {
             List<Expr> cases = new ArrayList<>(List.of(pair.equality()));
-            if (nulls != Nulls.AS_FALSE) {
-                pair.nullable().forEach(value -> cases.add(Comparisons.isNull(value)));
-            }
-            isLenient |= cases.size() > 1;
+            pair.nullable().forEach(value -> cases.add(Comparisons.isNull(value)));
             on.add(Logic.or(cases));
         }
         on.addAll(subquery.correlated());
-        if (isLenient && (nulls == Nulls.EXACTLY || !hasKey(on))) {
-            throw nullsRefused(nulls);
+        if (nullableValues() > 0 && !hasKey(on)) {
+            throw nullsRefused();
         }
         return on;
     }
@@ -138,7 +138,7 @@ final class InComparison {
         return OnClause.of(on, width).both().stream().anyMatch(conjunct -> OnClause.equality(conjunct, width) != null);
     }
 
-    /** Whether this is a NOT IN over a table, with no other key, whose NULLs {@link #withNullChecks} must handle. */
+    /** Whether this is a test of one value against a table, with no other key, so that NULLs need {@link #nullCheck}. */
     boolean needsNullChecks() {
         return Relation.tableOf(subquery.input().node()) != null
                 && pairs.size() == 1
@@ -148,33 +148,30 @@ final class InComparison {
     }
 
     /**
-     * Adds an anti join for each way in which the test can be NULL: x is NULL and the subquery has any row, or it has a
-     * row whose y is NULL. The key is TRUE for those rows and NULL for all others, so the table's index finds them.
+     * Joins for one way in which the test can be NULL: x is NULL and the subquery has any row, or it has a row whose y
+     * is NULL. The key is TRUE for those rows and NULL for all others, so the table's index finds them.
      */
-    Node withNullChecks(Node unequal) {
+    Node nullCheck(int which, Node rows, JoinType type) {
         Node view = subquery.input().node();
         Scan table = Objects.requireNonNull(Relation.tableOf(view));
         Expr inView = view instanceof Filter filter ? filter.condition() : TRUE;
-        Node node = unequal;
-        for (Expr value : pairs.get(0).nullable()) {
-            boolean isOuter = Exprs.slots(value).length() <= width;
-            Expr isNull = Comparisons.isNull(isOuter ? value : Exprs.shifted(value, -width));
-            KeyPart key = isOuter
-                    ? new KeyPart(Exprs.when(isNull, TRUE), Exprs.when(inView, TRUE), false)
-                    : new KeyPart(TRUE, Exprs.when(Logic.and(List.of(isNull, inView)), TRUE), false);
-            node = new Join(
-                    0,
-                    JoinType.ANTI,
-                    new JoinForm.Lookup(null),
-                    List.of(key),
-                    Exprs.allOf(subquery.correlated()),
-                    new Join.Input(node, null, List.of()),
-                    new Join.Input(table, null, List.of()));
-        }
-        return node;
+        Expr value = pairs.get(0).nullable().get(which);
+        boolean isOuter = Exprs.slots(value).length() <= width;
+        Expr isNull = Comparisons.isNull(isOuter ? value : Exprs.shifted(value, -width));
+        KeyPart key = isOuter
+                ? new KeyPart(Exprs.when(isNull, TRUE), Exprs.when(inView, TRUE), false)
+                : new KeyPart(TRUE, Exprs.when(Logic.and(List.of(isNull, inView)), TRUE), false);
+        return new Join(
+                0,
+                type,
+                new JoinForm.Lookup(null),
+                List.of(key),
+                Exprs.allOf(subquery.correlated()),
+                new Join.Input(rows, null, List.of()),
+                new Join.Input(table, null, List.of()));
     }
 
-    private QueryError nullsRefused(Nulls nulls) {
+    private QueryError nullsRefused() {
         List<Expr> nullable =
                 pairs.stream().flatMap(pair -> pair.nullable().stream()).toList();
         String names = nullable.stream().map(Expr::sql).collect(Collectors.joining(" or "));
@@ -185,9 +182,9 @@ final class InComparison {
         return new QueryError(
                 QueryError.Code.UNSUPPORTED,
                 test.offset(),
-                (nulls == Nulls.EXACTLY ? "IN as a value" : "NOT IN") + " is not supported where " + names
+                "NOT IN, or IN as a value, is not supported where " + names
                         + " can be NULL, because one NULL decides the answer for rows of every key",
-                "write " + (nulls == Nulls.EXACTLY ? "" : "NOT ") + "EXISTS (SELECT 1 FROM ... WHERE "
+                "write [NOT] EXISTS (SELECT 1 FROM ... WHERE "
                         + pairs.get(0).equality().sql() + "), in which NULL matches nothing",
                 "or add " + additions);
     }

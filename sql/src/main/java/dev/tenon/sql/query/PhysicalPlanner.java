@@ -17,7 +17,7 @@ import java.util.stream.IntStream;
 
 /**
  * Makes a plan ready to run: drops the columns that nothing reads, numbers the scans and the stateful nodes, and puts
- * an exchange where the partitioning changes. A node that the logical plan uses twice becomes two.
+ * an exchange where the partitioning changes.
  */
 final class PhysicalPlanner implements Pruner {
     private int numbers;

@@ -1,6 +1,5 @@
 package dev.tenon.sql.query;
 
-import dev.tenon.core.plan.Node;
 import dev.tenon.core.plan.Scan;
 import dev.tenon.core.spec.Feed;
 import java.time.Duration;
@@ -90,7 +89,7 @@ final class PlanContext {
                 name.text(), views, each -> each.definition().name().text());
         if (found.isEmpty()) {
             Feed feed = feed(name, views);
-            return Relation.of(Scan.of(count(1, name.offset()), feed.name(), feed));
+            return Relation.of(Scan.of(count(name.offset()), feed.name(), feed));
         }
         if (depth == limits().maxDepth()) {
             throw new QueryError(
@@ -106,14 +105,9 @@ final class PlanContext {
                 .withNames(definition.columns(), definition.name());
     }
 
-    /** Counts the scans of a node that the plan will have once more. */
-    void countAgain(Node node, int offset) {
-        count(node.scans().size(), offset);
-    }
-
-    /** Counts scans, and returns a position that no other has. The limit ends views that double at each step. */
-    private int count(int added, int offset) {
-        if (scans.addAndGet(added) > QueryLimits.MAX_RELATIONS) {
+    /** Counts a scan, and returns a position that no other has. The limit ends views that double at each step. */
+    private int count(int offset) {
+        if (scans.incrementAndGet() > QueryLimits.MAX_RELATIONS) {
             throw new QueryError(
                     QueryError.Code.TOO_LARGE,
                     offset,

@@ -2,15 +2,11 @@ package dev.tenon.sql.query;
 
 import dev.tenon.core.expr.Constant;
 import dev.tenon.core.expr.Expr;
+import dev.tenon.core.expr.Logic;
 import dev.tenon.core.expr.Slot;
 import dev.tenon.core.plan.Join;
-import dev.tenon.core.plan.JoinForm;
 import dev.tenon.core.plan.JoinType;
 import dev.tenon.core.plan.Node;
-import dev.tenon.core.plan.Scan;
-import dev.tenon.core.spec.Table;
-import dev.tenon.core.value.Type;
-import dev.tenon.sql.query.InComparison.Nulls;
 import dev.tenon.sql.query.SqlNode.Operation;
 import dev.tenon.sql.query.SqlNode.Operator;
 import java.util.ArrayList;
@@ -20,9 +16,20 @@ import java.util.Map;
 
 /**
  * Plans the EXISTS and IN subqueries of one SELECT. One that is a conjunct of the WHERE becomes a semi or anti join.
- * Any other becomes a column that holds its answer.
+ * Any other becomes a mark join, which adds a column with its answer.
  */
 final class SubqueryPlanner {
+    /** What the place of a test makes of an answer that is NULL. */
+    private enum Nulls {
+        AS_FALSE,
+        AS_TRUE,
+        EXACTLY;
+
+        Nulls negated() {
+            return this == AS_FALSE ? AS_TRUE : this == AS_TRUE ? AS_FALSE : EXACTLY;
+        }
+    }
+
     private final FromPlanner from;
     private final List<Expr> passed;
     private final PlanContext context;
@@ -84,16 +91,18 @@ final class SubqueryPlanner {
 
     /** Keeps the rows that pass a test, or those that pass its negation. */
     private Node keep(Node rows, SqlNode.Subquery test, boolean negated) {
-        Subquery subquery = subquery(rows, test);
-        JoinType type = negated ? JoinType.ANTI : JoinType.SEMI;
-        if (negated && test instanceof SqlNode.InQuery in) {
-            InComparison comparison = new InComparison(in, binder, rows, passed, subquery);
-            if (comparison.needsNullChecks()) {
-                return comparison.withNullChecks(
-                        join(rows, subquery, type, comparison.conjuncts(Nulls.AS_FALSE), test));
-            }
+        if (!negated || !(test instanceof SqlNode.InQuery in)) {
+            return join(rows, test, negated ? JoinType.ANTI : JoinType.SEMI);
         }
-        return join(rows, subquery, type, on(rows, test, subquery, negated ? Nulls.AS_TRUE : Nulls.AS_FALSE), test);
+        InComparison comparison = comparison(in, rows, rows);
+        if (!comparison.needsNullChecks()) {
+            return join(rows, comparison.subquery(), JoinType.ANTI, comparison.trueOrNull(), test);
+        }
+        Node node = join(rows, comparison.subquery(), JoinType.ANTI, comparison.isTrue(), test);
+        for (int check = 0; check < comparison.nullableValues(); check++) {
+            node = comparison.nullCheck(check, node, JoinType.ANTI);
+        }
+        return node;
     }
 
     /** Answers each subquery in an expression. A WHERE treats NULL as false, and so, under a NOT, as true. */
@@ -122,47 +131,58 @@ final class SubqueryPlanner {
         return node;
     }
 
-    /**
-     * Adds a test's answer to each row. A table's one row is looked up by a left join. For a stream, each row comes out
-     * of exactly one of a semi join and an anti join, since both see the same rows and the same watermark.
-     */
+    /** Adds the columns that answer a test: one for whether it is true, and where it matters, others for NULL. */
     private Node answer(Node rows, SqlNode.Subquery test, Nulls nulls) {
-        Subquery subquery = subquery(rows, test);
-        List<Expr> on = on(rows, test, subquery, nulls);
-        Join semi = join(rows, subquery, JoinType.SEMI, on, test);
-        if (semi.form() instanceof JoinForm.Lookup lookup && lookup.tableKey() != null) {
-            Join left = join(rows, subquery, JoinType.LEFT, on, test);
-            Table table = (Table) ((Scan) left.right().node()).feed();
-            answers.put(
-                    test,
-                    Exprs.isNotNull(
-                            left.columns().get(left.left().width() + table.key().get(0))));
-            return left;
+        if (!(test instanceof SqlNode.InQuery in) || nulls == Nulls.AS_FALSE) {
+            Node marked = join(rows, test, JoinType.MARK);
+            answers.put(test, markOf(marked));
+            return marked;
         }
-        if (!(semi.form() instanceof JoinForm.Timed)) {
-            throw Unsupported.of(
-                    test.offset(),
-                    "a subquery under OR or in a value, with neither a time bound nor a table's whole key,",
-                    "add one of them; or make it a condition of its own in the WHERE, joined to the others by AND");
+        InComparison comparison = comparison(in, rows, rows);
+        Node node = join(rows, comparison.subquery(), JoinType.MARK, comparison.isTrue(), test);
+        Expr isTrue = markOf(node);
+        List<Expr> notFalse = new ArrayList<>();
+        // Each join adds a column, so the subquery is planned again for the wider rows.
+        if (comparison.needsNullChecks()) {
+            for (int check = 0; check < comparison.nullableValues(); check++) {
+                node = comparison(in, rows, node).nullCheck(check, node, JoinType.MARK);
+                notFalse.add(markOf(node));
+            }
+        } else if (comparison.nullableValues() > 0) {
+            InComparison again = comparison(in, rows, node);
+            node = join(node, again.subquery(), JoinType.MARK, again.trueOrNull(), test);
+            notFalse.add(markOf(node));
         }
-        context.countAgain(semi, test.offset());
-        UnionPlanner union = new UnionPlanner(List.of(semi, join(rows, subquery, JoinType.ANTI, on, test)));
-        for (Slot column : rows.columns()) {
-            union.add(column.column(), column.sql(), List.of(column, column));
-        }
-        List<Expr> truths = List.of(new Constant(Type.BOOLEAN, true), new Constant(Type.BOOLEAN, false));
-        answers.put(test, union.add("exists", "EXISTS (" + subquery.input().name() + ")", truths));
-        return union.node();
+        answers.put(
+                test,
+                notFalse.isEmpty()
+                        ? isTrue
+                        : Logic.or(List.of(isTrue, Logic.and(List.of(Logic.or(notFalse), Constant.NULL)))));
+        return node;
+    }
+
+    private static Expr markOf(Node marked) {
+        List<Slot> columns = marked.columns();
+        return columns.get(columns.size() - 1);
+    }
+
+    /** {@code rows} are those that the test was first met on, and {@code joined} those that are joined now. */
+    private InComparison comparison(SqlNode.InQuery test, Node rows, Node joined) {
+        return new InComparison(test, binder, rows, passed, subquery(joined, test));
     }
 
     private Subquery subquery(Node rows, SqlNode.Subquery test) {
         return Subquery.plan(test, rows.columns().size(), context.inside(from.scope()));
     }
 
-    private List<Expr> on(Node rows, SqlNode.Subquery test, Subquery subquery, Nulls nulls) {
-        return test instanceof SqlNode.InQuery in
-                ? new InComparison(in, binder, rows, passed, subquery).conjuncts(nulls)
-                : new ArrayList<>(subquery.correlated());
+    /** Joins rows so that one has a partner just if the test is true. */
+    private Join join(Node rows, SqlNode.Subquery test, JoinType type) {
+        if (test instanceof SqlNode.InQuery in) {
+            InComparison comparison = comparison(in, rows, rows);
+            return join(rows, comparison.subquery(), type, comparison.isTrue(), test);
+        }
+        Subquery subquery = subquery(rows, test);
+        return join(rows, subquery, type, subquery.correlated(), test);
     }
 
     private Join join(Node rows, Subquery subquery, JoinType type, List<Expr> on, SqlNode.Subquery test) {

@@ -23,7 +23,7 @@ final class UnionPlanner {
     private final List<List<Expr>> values = new ArrayList<>();
     private final List<Slot> columns = new ArrayList<>();
 
-    UnionPlanner(List<Node> nodes) {
+    private UnionPlanner(List<Node> nodes) {
         this.nodes = nodes;
         nodes.forEach(node -> values.add(new ArrayList<>()));
     }
@@ -119,7 +119,7 @@ final class UnionPlanner {
     }
 
     /** Adds a column, given its value in each branch. */
-    Slot add(String name, String sql, List<Expr> alternatives) {
+    private Slot add(String name, String sql, List<Expr> alternatives) {
         for (int branch = 0; branch < nodes.size(); branch++) {
             values.get(branch).add(alternatives.get(branch));
         }
@@ -128,7 +128,7 @@ final class UnionPlanner {
     }
 
     /** Makes the node. If no column is a time, it adds one, so that the results still have their rows' times. */
-    Union node() {
+    private Union node() {
         if (build().timeColumns().isEmpty()
                 && nodes.stream().anyMatch(node -> !node.timeColumns().isEmpty())) {
             add(

@@ -16,6 +16,7 @@ import dev.tenon.core.spec.Column;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Random;
@@ -67,7 +68,7 @@ class RewriteTests {
         List<Object[]> expected = place(rows, List.of(0, 1, 2, 3, 4), 0, wide.size());
         for (int right = 1; right < 4; right++) {
             String alias = "abcd".substring(right, right + 1);
-            JoinType type = pick(random, List.of(JoinType.values()));
+            JoinType type = pick(random, List.copyOf(EnumSet.range(JoinType.INNER, JoinType.ANTI)));
             String on =
                     "%1$s.k = %2$s.k AND %1$s.ts > %3$s.ts - INTERVAL 9 SECONDS AND %1$s.ts <= %4$s.ts + INTERVAL %5$d SECONDS"
                             .formatted(

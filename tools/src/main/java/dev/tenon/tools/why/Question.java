@@ -10,6 +10,7 @@ import dev.tenon.core.plan.Exchange;
 import dev.tenon.core.plan.Filter;
 import dev.tenon.core.plan.Join;
 import dev.tenon.core.plan.JoinForm;
+import dev.tenon.core.plan.JoinType;
 import dev.tenon.core.plan.KeyPart;
 import dev.tenon.core.plan.Node;
 import dev.tenon.core.plan.Plan;
@@ -98,7 +99,8 @@ public record Question(Map<Scan, RowSelector> subjects, boolean isByKey, String 
     /** Whether a node is a scan, or joins such a chain with a scan. */
     private static boolean isChain(Node node) {
         if (node instanceof Join join) {
-            return isChain(join.left().node())
+            return join.type() != JoinType.MARK
+                    && isChain(join.left().node())
                     && isChain(join.right().node())
                     && join.right().node().scans().size() == 1;
         }
