@@ -14,6 +14,10 @@ public record Lineage(Node node, int column) {
             return column < unnest.passed().size()
                     ? List.of(new Lineage(unnest.input(), unnest.passed().get(column)))
                     : List.of();
+        } else if (node instanceof Join join
+                && !join.type().givesPairs()
+                && column >= join.left().width()) {
+            return List.of();
         } else if (node instanceof WindowAggregate aggregate) {
             return copied(aggregate.input(), aggregate.keys());
         } else if (node instanceof Union union) {

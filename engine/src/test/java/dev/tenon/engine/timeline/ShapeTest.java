@@ -170,6 +170,16 @@ class ShapeTest {
     }
 
     @Test
+    void notInWithOnlyATimeBoundFollowsThemWithinTheBound() {
+        timeline(
+                        "SELECT id FROM a WHERE k NOT IN (SELECT k FROM b WHERE b.ts BETWEEN a.ts AND a.ts + INTERVAL '1' SECOND)")
+                .send(row("a1", 1), row("a2", 1).key(2L), row("a3", 1).key(null), row("b1", 2))
+                .send(row("a4", 5).key(null), row("a5", 10), row("b2", 11).key(null))
+                .tickAt(20)
+                .expect("a2", "a4");
+    }
+
+    @Test
     void aCorrelatedNotInFollowsThemForEachKey() {
         timeline("SELECT id FROM a WHERE v NOT IN (SELECT v FROM b WHERE " + WITHIN_TEN + ")")
                 .send(

@@ -138,20 +138,30 @@ final class InComparison {
         return OnClause.of(on, width).both().stream().anyMatch(conjunct -> OnClause.equality(conjunct, width) != null);
     }
 
-    /** Whether this is a test of one value against a table, with no other key, so that NULLs need {@link #nullCheck}. */
+    /**
+     * Whether this compares one value and has no other key. Each value that can be NULL then needs a join of its own,
+     * since the test is NULL if x is NULL and the subquery has any row, or if it has a row whose y is NULL.
+     */
     boolean needsNullChecks() {
-        return Relation.tableOf(subquery.input().node()) != null
-                && pairs.size() == 1
+        return pairs.size() == 1
                 && !pairs.get(0).nullable().isEmpty()
                 && OnClause.equality(pairs.get(0).equality(), width) != null
                 && !hasKey(subquery.correlated());
     }
 
-    /**
-     * Joins for one way in which the test can be NULL: x is NULL and the subquery has any row, or it has a row whose y
-     * is NULL. The key is TRUE for those rows and NULL for all others, so the table's index finds them.
-     */
-    Node nullCheck(int which, Node rows, JoinType type) {
+    /** Returns the ON of a null check over a stream. Its key is TRUE for the rows that decide, and NULL for all others. */
+    List<Expr> streamNullCheck(int which) {
+        Expr value = pairs.get(0).nullable().get(which);
+        KeyPart sides = Objects.requireNonNull(OnClause.equality(pairs.get(0).equality(), width));
+        Expr other = Exprs.slots(value).length() <= width ? Exprs.shifted(sides.right(), width) : sides.left();
+        // A key must read its side, so the other side's TRUE is spelt with its value.
+        Expr always = Logic.or(List.of(TRUE, Comparisons.isNull(other)));
+        Expr key = Comparisons.compare(Op.EQUAL, Exprs.when(Comparisons.isNull(value), TRUE), always);
+        return Stream.concat(Stream.of(key), subquery.correlated().stream()).toList();
+    }
+
+    /** Makes a null check over a table. Its key is TRUE for the rows that decide, so the table's index finds them. */
+    Node tableNullCheck(int which, Node rows, JoinType type) {
         Node view = subquery.input().node();
         Scan table = Objects.requireNonNull(Relation.tableOf(view));
         Expr inView = view instanceof Filter filter ? filter.condition() : TRUE;
@@ -171,7 +181,7 @@ final class InComparison {
                 new Join.Input(table, null, List.of()));
     }
 
-    private QueryError nullsRefused() {
+    QueryError nullsRefused() {
         List<Expr> nullable =
                 pairs.stream().flatMap(pair -> pair.nullable().stream()).toList();
         String names = nullable.stream().map(Expr::sql).collect(Collectors.joining(" or "));

@@ -5,6 +5,7 @@ import dev.tenon.core.expr.Expr;
 import dev.tenon.core.expr.Logic;
 import dev.tenon.core.expr.Slot;
 import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.JoinForm;
 import dev.tenon.core.plan.JoinType;
 import dev.tenon.core.plan.Node;
 import dev.tenon.sql.query.SqlNode.Operation;
@@ -100,7 +101,7 @@ final class SubqueryPlanner {
         }
         Node node = join(rows, comparison.subquery(), JoinType.ANTI, comparison.isTrue(), test);
         for (int check = 0; check < comparison.nullableValues(); check++) {
-            node = comparison.nullCheck(check, node, JoinType.ANTI);
+            node = nullCheck(in, rows, node, check, JoinType.ANTI);
         }
         return node;
     }
@@ -145,7 +146,7 @@ final class SubqueryPlanner {
         // Each join adds a column, so the subquery is planned again for the wider rows.
         if (comparison.needsNullChecks()) {
             for (int check = 0; check < comparison.nullableValues(); check++) {
-                node = comparison(in, rows, node).nullCheck(check, node, JoinType.MARK);
+                node = nullCheck(in, rows, node, check, JoinType.MARK);
                 notFalse.add(markOf(node));
             }
         } else if (comparison.nullableValues() > 0) {
@@ -159,6 +160,20 @@ final class SubqueryPlanner {
                         ? isTrue
                         : Logic.or(List.of(isTrue, Logic.and(List.of(Logic.or(notFalse), Constant.NULL)))));
         return node;
+    }
+
+    /** Joins for one of the ways in which an IN can be NULL. */
+    private Node nullCheck(SqlNode.InQuery test, Node rows, Node joined, int check, JoinType type) {
+        InComparison comparison = comparison(test, rows, joined);
+        if (Relation.tableOf(comparison.subquery().input().node()) != null) {
+            return comparison.tableNullCheck(check, joined, type);
+        }
+        Join join = join(joined, comparison.subquery(), type, comparison.streamNullCheck(check), test);
+        if (!(join.form() instanceof JoinForm.Timed)) {
+            // By the wall clock, a row would reach this join only after its partners had left it.
+            throw comparison.nullsRefused();
+        }
+        return join;
     }
 
     private static Expr markOf(Node marked) {

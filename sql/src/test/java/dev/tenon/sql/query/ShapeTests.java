@@ -105,7 +105,7 @@ class ShapeTests {
             SELECT 1 FROM orders o JOIN (SELECT k, ts FROM payments UNION ALL SELECT k, ts FROM clicks) p ON PAID | clicks has no time
             SELECT 1 FROM orders o WHERE EXISTS (SELECT 1 FROM payments) | the subquery over payments has no equality
             SELECT 1 FROM orders o WHERE k IN (SELECT k FROM payments) | rows of both sides would be kept for ever
-            SELECT 1 FROM orders o WHERE k NOT IN (SELECT k FROM payments p WHERE p.ts = o.ts + INTERVAL 1 SECOND OR FALSE) | NOT IN, or IN as a value, is not supported where o.k or p.k can be NULL
+            SELECT 1 FROM orders o WHERE (k, id) NOT IN (SELECT k, name FROM customers) | NOT IN, or IN as a value, is not supported where o.k or o.id or customers.name can be NULL
             SELECT 1 FROM orders o WHERE k IN (SELECT k, tier FROM prices) | the subquery of this IN has 2 columns
             SELECT 1 FROM orders o WHERE EXISTS (SELECT 1 FROM (SELECT * FROM payments p WHERE PAID)) | a column of the outer query at this place
             SELECT 1 FROM orders o JOIN payments p ON PAID AND o.k IN (SELECT k FROM customers) | a subquery at this place
