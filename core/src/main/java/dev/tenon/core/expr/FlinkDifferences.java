@@ -48,6 +48,15 @@ public final class FlinkDifferences {
                 arguments.get(0).type().kind() == Type.Kind.ARRAY
                         ? "counts from 0; in Flink it counts from 1, as ELEMENT_AT does"
                         : null;
+            case "SPLIT" ->
+                arguments.get(1) instanceof Constant pattern
+                                && String.valueOf(pattern.value())
+                                        .chars()
+                                        .anyMatch(c -> "\\.[]{}()*+?^$|".indexOf(c) >= 0)
+                        ? "splits at a regular expression; Flink takes the delimiter as plain text"
+                        : null;
+            case "ARRAY_CONTAINS" -> "is NULL if it finds nothing and an element is NULL; in Flink it is FALSE";
+            case "ARRAY_SORT" -> arguments.size() == 1 ? "puts NULLs last; Flink puts them first" : null;
             case "STR_TO_MAP" ->
                 arguments.get(2) instanceof Constant within && ":".equals(within.value())
                         ? "splits each pair at a colon, which is the default; Flink's default is ="

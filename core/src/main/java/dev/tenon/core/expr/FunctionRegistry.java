@@ -33,7 +33,7 @@ public final class FunctionRegistry {
         boolean nested = signature.isNested();
         boolean bytes = false;
         for (Expr argument : arguments) {
-            nested |= argument.type().isNested();
+            nested = nested || argument.type().isNested();
             bytes |= Bytes.is(argument);
         }
         Expr call = nested ? NestedFunctions.call(given) : null;

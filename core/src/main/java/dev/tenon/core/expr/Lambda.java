@@ -83,6 +83,11 @@ public record Lambda(List<String> parameters, int depth, Function<List<Expr>, Ex
         return new Bound(Coercion.value(binder.apply(variables)), variables, depth);
     }
 
+    /** Returns what the body gives for this first argument, which as a NULL or an empty array takes any type. */
+    Expr firstStep(Constant first, Type second) {
+        return Coercion.value(binder.apply(List.of(first, new Parameter(parameters.get(1), second, depth, 1))));
+    }
+
     @Override
     public Type type() {
         throw new ArgumentError(

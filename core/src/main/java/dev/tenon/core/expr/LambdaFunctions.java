@@ -100,12 +100,15 @@ final class LambdaFunctions {
         Expr array = array(given, 0);
         Expr start = Coercion.value(given.get(1));
         // A start of 0 must not round a sum of decimals, so the start takes the type of the first step.
-        Expr firstStep = lambda(given, 2)
-                .bind(given.name(), 2, start.type(), array.type().element())
-                .body();
+        Lambda written = lambda(given, 2);
+        Expr firstStep = start instanceof Constant constant
+                        && written.parameters().size() == 2
+                ? written.firstStep(constant, array.type().element())
+                : written.bind(given.name(), 2, start.type(), array.type().element())
+                        .body();
         Expr initial = Coercion.alike(List.of(start, firstStep)).get(0);
-        Lambda.Bound merge = lambda(given, 2)
-                .bind(given.name(), 2, initial.type(), array.type().element())
+        Lambda.Bound merge = written.bind(
+                        given.name(), 2, initial.type(), array.type().element())
                 .as(initial.type());
         Lambda.Bound finish = given.count() > 3 ? lambda(given, 3).bind(given.name(), 1, initial.type()) : null;
         List<Expr> arguments = new ArrayList<>(List.of(array, initial, merge.argument()));

@@ -67,6 +67,19 @@ class ShapeTest {
     }
 
     @Test
+    void nestedValuesAreKeysAndComeOutOfTheStoreAsTheyWentIn() {
+        timeline(
+                        "SELECT TRANSFORM(a.parts, p -> p.m['a1'] || b.id)[0] AS r"
+                                + " FROM (SELECT ARRAY(k, NULL) AS ks, ARRAY(STRUCT(MAP(id, 1.50) AS m)) AS parts, ts FROM a) a"
+                                + " JOIN b ON a.ks = ARRAY(b.k * 1.0, NULL) AND b.ts BETWEEN a.ts AND a.ts + INTERVAL '10' SECOND")
+                .send(row("a1", 1).key(7L), row("a2", 1).key(8L))
+                .expectNothing()
+                .crashAndRestart()
+                .send(row("b1", 2).key(7L), row("b2", 2).key(9L))
+                .expect("1.50b1");
+    }
+
+    @Test
     void aJoinWaitsForTheUnmatchedRowsOfAJoinOnItsRight() {
         Timeline timeline = timeline("SELECT c.id AS x, a.id AS y, b.id AS z FROM c LEFT JOIN (a LEFT JOIN b ON "
                         + WITHIN_TEN + ") ON a.k = c.k AND a.ts = c.ts")

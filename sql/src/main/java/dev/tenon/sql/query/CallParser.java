@@ -23,10 +23,12 @@ final class CallParser {
 
     private final Tokens tokens;
     private final ExpressionParser expressions;
+    private final NestedParser nested;
 
     CallParser(Tokens tokens, ExpressionParser expressions) {
         this.tokens = tokens;
         this.expressions = expressions;
+        this.nested = new NestedParser(tokens, expressions);
     }
 
     /** Reads from after the opening parenthesis. */
@@ -54,6 +56,7 @@ final class CallParser {
             case "TRIM" -> trim(offset);
             case "OVERLAY" -> new Invocation(name, more(first(), "PLACING", "FROM", "FOR"), offset);
             case "STRUCT" -> struct(offset);
+            case "JSON_OBJECT", "JSON_ARRAY" -> nested.json(name, offset);
             case "POSITION" -> {
                 List<SqlNode> arguments = new ArrayList<>(List.of(expressions.sum()));
                 yield new Invocation(name, more(arguments, "IN", "FROM"), offset);
@@ -73,7 +76,7 @@ final class CallParser {
                 yield new Invocation(
                         name, tokens.take("TO") ? List.of(arguments.get(0), word()) : more(arguments), offset);
             }
-            case "RLIKE", "LIKE", "ILIKE" -> matching(name, offset);
+            case "RLIKE", "LIKE", "ILIKE", "SPLIT", "STR_TO_MAP" -> matching(name, offset);
             default ->
                 name.startsWith("REGEXP")
                         ? matching(name, offset)
@@ -128,7 +131,7 @@ final class CallParser {
     private List<SqlNode> more(List<SqlNode> arguments, String... keywords) {
         while (tokens.take(",")
                 || (arguments.size() <= keywords.length && tokens.take(keywords[arguments.size() - 1]))) {
-            arguments.add(expressions.expression());
+            arguments.add(nested.argument());
         }
         return arguments;
     }
@@ -232,6 +235,9 @@ final class CallParser {
 
     /** Reads a type. */
     SqlNode castTo(SqlNode operand, boolean lenient, int offset) {
+        if (nested.startsType()) {
+            return nested.castTo(operand, lenient, offset);
+        }
         if (tokens.take("BINARY") || tokens.take("BYTES")) {
             return new Invocation("BINARY", List.of(operand), offset);
         }

@@ -8,6 +8,7 @@ import dev.tenon.core.expr.Coercion;
 import dev.tenon.core.expr.Comparisons;
 import dev.tenon.core.expr.Expr;
 import dev.tenon.core.expr.FunctionRegistry;
+import dev.tenon.core.expr.Lambda;
 import dev.tenon.core.expr.Like;
 import dev.tenon.core.expr.Logic;
 import dev.tenon.core.expr.Nested;
@@ -25,16 +26,19 @@ final class ExpressionBinder {
 
     private final Function<SqlNode, @Nullable Expr> resolver;
     private final Function<SqlNode.Name, @Nullable SqlNode> aliases;
+    private final LambdaScope lambdas;
 
     ExpressionBinder(Scope scope, QueryLimits limits) {
-        this(scope, limits, node -> null, name -> null);
+        this(scope, limits, node -> null, name -> null, LambdaScope.NONE);
     }
 
     private ExpressionBinder(
             Scope scope,
             QueryLimits limits,
             Function<SqlNode, @Nullable Expr> resolver,
-            Function<SqlNode.Name, @Nullable SqlNode> aliases) {
+            Function<SqlNode.Name, @Nullable SqlNode> aliases,
+            LambdaScope lambdas) {
+        this.lambdas = lambdas;
         this.scope = scope;
         this.limits = limits;
         this.resolver = resolver;
@@ -50,12 +54,13 @@ final class ExpressionBinder {
                     Expr resolved = first.apply(node);
                     return resolved != null ? resolved : resolver.apply(node);
                 },
-                aliases);
+                aliases,
+                lambdas);
     }
 
     /** Returns a binder that reads a name as the expression which {@code items} gives for it, if any. */
     ExpressionBinder aliasing(Function<SqlNode.Name, @Nullable SqlNode> items) {
-        return new ExpressionBinder(scope, limits, resolver, items);
+        return new ExpressionBinder(scope, limits, resolver, items, lambdas);
     }
 
     /** Binds a value or an interval. */
@@ -86,8 +91,14 @@ final class ExpressionBinder {
     private Expr bind(SqlNode node, int depth) {
         limits.checkDepth(depth, node.offset());
         try {
+            Expr parameter = lambdas.parameter(node);
+            if (parameter != null) {
+                return parameter;
+            }
             SqlNode aliased = node instanceof SqlNode.Name name ? aliases.apply(name) : null;
-            Expr bound = aliased != null ? bind(aliased, depth + 1) : resolver.apply(node);
+            Expr bound = aliased != null
+                    ? within(LambdaScope.NONE).bind(aliased, depth + 1)
+                    : lambdas.reachesInto(node) ? null : resolver.apply(node);
             if (bound != null) {
                 return bound;
             } else if (node instanceof SqlNode.Literal literal) {
@@ -102,6 +113,14 @@ final class ExpressionBinder {
                 bound = member(member.operand(), member.name(), depth);
             } else if (node instanceof SqlNode.Subscript subscript) {
                 bound = Nested.subscript(bind(subscript.operand(), depth + 1), bind(subscript.index(), depth + 1));
+            } else if (node instanceof SqlNode.Form form) {
+                bound = form.builder().apply(bindAll(form.operands(), depth));
+            } else if (node instanceof SqlNode.Lambda lambda) {
+                bound = new Lambda(
+                        lambda.parameters().stream().map(Token::text).toList(),
+                        lambdas.depth(),
+                        values -> within(lambdas.with(lambda.parameters(), values))
+                                .bind(lambda.body(), depth + 1));
             } else if (node instanceof SqlNode.Operation operation) {
                 bound = operate(operation.operator(), bindAll(operation.operands(), depth));
             } else if (node instanceof SqlNode.Invocation call) {
@@ -122,6 +141,10 @@ final class ExpressionBinder {
         } catch (ArgumentError e) {
             throw located(e, node);
         }
+    }
+
+    private ExpressionBinder within(LambdaScope others) {
+        return new ExpressionBinder(scope, limits, resolver, aliases, others);
     }
 
     private Expr member(SqlNode operand, Token name, int depth) {

@@ -303,6 +303,12 @@ final class ExpressionParser {
             } else if (tokens.take("[")) {
                 node = new SqlNode.Subscript(node, expression(), at);
                 tokens.expect("]", "items[0]");
+            } else if (tokens.peek().is(":")) {
+                throw new QueryError(
+                        QueryError.Code.SYNTAX,
+                        at,
+                        "the character \":\" has no meaning here",
+                        "to read into JSON, write JSON_VALUE(column, '$.items[0]')");
             } else {
                 return node;
             }
@@ -320,7 +326,10 @@ final class ExpressionParser {
         }
         if (first.is("EXISTS") && tokens.peek(1).is("(")) {
             tokens.next();
-            return new SqlNode.Exists(queries.subquery(), first.offset());
+            // Spark's function on an array has the same name.
+            return !queries.startsSubquery() && tokens.take("(")
+                    ? calls.call(first)
+                    : new SqlNode.Exists(queries.subquery(), first.offset());
         }
         if (tokens.take("(")) {
             SqlNode inner = expression();

@@ -11,7 +11,7 @@ import java.util.regex.Pattern;
 final class Lexer {
     private static final List<String> SYMBOLS = List.of(
             "=>", "[", "]", "<=>", "<=", ">=", "<>", "!=", "==", "||", "::", "<", ">", "=", "+", "-", "*", "/", "%",
-            "(", ")", ",", ".", ";", "&", "|", "^", "~");
+            "(", ")", ",", ".", ";", "&", "|", "^", "~", ":");
 
     /** A character by its number: three octal digits, or hexadecimal ones after a u. */
     private static final Pattern NUMBERED_ESCAPE =
@@ -80,7 +80,6 @@ final class Lexer {
         boolean visible = !Character.isISOControl(point) && Character.getType(point) != Character.FORMAT;
         String fix = switch (point) {
             case '&' -> "write AND; a single & works on bits";
-            case ':' -> "to read into JSON, write JSON_VALUE(column, '$.items[0]')";
             case '‘', '’', '“', '”' -> "use straight quotes: 'text'";
             case '#' -> "start a comment with --";
             default -> "remove it, or put the name that holds it in backticks";

@@ -6,6 +6,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +24,10 @@ sealed interface SqlNode {
             children.addAll(call.arguments());
         } else if (this instanceof Cast cast) {
             children.add(cast.operand());
+        } else if (this instanceof Form form) {
+            children.addAll(form.operands());
+        } else if (this instanceof Lambda lambda) {
+            children.add(lambda.body());
         } else if (this instanceof Member member) {
             children.add(member.operand());
         } else if (this instanceof Subscript subscript) {
@@ -75,6 +80,12 @@ sealed interface SqlNode {
     }
 
     record Subscript(SqlNode operand, SqlNode index, int offset) implements SqlNode {}
+
+    /** An argument such as {@code x -> x + 1}. */
+    record Lambda(List<Token> parameters, SqlNode body, int offset) implements SqlNode {}
+
+    /** A call with syntax of its own, for which the parser says how it is built from its operands. */
+    record Form(List<SqlNode> operands, Function<List<Expr>, Expr> builder, int offset) implements SqlNode {}
 
     /**
      * A call of an aggregate function. The name is in upper case.

@@ -47,7 +47,7 @@ class ExpressionTests {
 
     @ParameterizedTest(name = "{0}")
     @CsvFileSource(
-            resources = {"expressions.txt", "functions.txt"},
+            resources = {"expressions.txt", "nested-expressions.txt", "functions.txt"},
             delimiterString = " => ",
             quoteCharacter = '~')
     void meansWhatTheManualSays(String sql, String expected) {
