@@ -115,6 +115,10 @@ public record AggregateCall(
                 separator);
     }
 
+    public AggregateCall orderedBy(List<SortKey> other) {
+        return new AggregateCall(function, arguments, distinct, filter, other, keepsNulls, separator);
+    }
+
     /** Writes the call as SQL, given the way to spell an expression. */
     public String text(Function<Expr, String> spell) {
         return function

@@ -1,9 +1,15 @@
 package dev.tenon.core.operator;
 
+import dev.tenon.core.ordered.AsOfJoinOperator;
+import dev.tenon.core.ordered.DeduplicateOperator;
+import dev.tenon.core.ordered.OverOperator;
+import dev.tenon.core.plan.AsOfJoin;
+import dev.tenon.core.plan.Deduplicate;
 import dev.tenon.core.plan.Filter;
 import dev.tenon.core.plan.Join;
 import dev.tenon.core.plan.JoinForm;
 import dev.tenon.core.plan.Node;
+import dev.tenon.core.plan.OverAggregate;
 import dev.tenon.core.plan.Project;
 import dev.tenon.core.plan.Union;
 import dev.tenon.core.plan.Unnest;
@@ -78,6 +84,12 @@ public interface Operator {
             return WindowOperators.of(assign, context);
         } else if (node instanceof Windowed windowed) {
             return WindowOperators.of(windowed, context);
+        } else if (node instanceof OverAggregate over) {
+            return new OverOperator(over, context);
+        } else if (node instanceof Deduplicate first) {
+            return new DeduplicateOperator(first, context);
+        } else if (node instanceof AsOfJoin join) {
+            return new AsOfJoinOperator(join, context);
         }
         throw new IllegalArgumentException(
                 "no operator runs a " + node.getClass().getSimpleName());

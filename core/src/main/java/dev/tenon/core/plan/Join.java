@@ -12,7 +12,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
-import java.util.function.Function;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -191,7 +190,7 @@ public record Join(
             properties.put(
                     "times", Property.spelt(spell -> times.stream().map(spell).collect(Collectors.joining(" and "))));
         }
-        properties.put("key", Property.spelt(this::keyText));
+        properties.put("key", Property.spelt(spell -> KeyPart.text(key, spell)));
         properties.put("condition", Property.of(condition));
         properties.put("condition on the left side", Property.of(left.canMatch()));
         properties.put("condition on the right side", Property.of(right.canMatch()));
@@ -212,13 +211,6 @@ public record Join(
                         .filter(time -> time.relation() < 0)
                         .toList()
                 : List.of();
-    }
-
-    /** The key's equalities, given the way to spell an expression. */
-    public String keyText(Function<Expr, String> spell) {
-        return key.stream()
-                .map(part -> spell.apply(part.left()) + (part.nullSafe() ? " <=> " : " = ") + spell.apply(part.right()))
-                .collect(Collectors.joining(" AND "));
     }
 
     /**

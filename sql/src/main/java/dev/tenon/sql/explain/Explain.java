@@ -1,5 +1,6 @@
 package dev.tenon.sql.explain;
 
+import dev.tenon.core.plan.AsOfJoin;
 import dev.tenon.core.plan.Filter;
 import dev.tenon.core.plan.Join;
 import dev.tenon.core.plan.Node;
@@ -7,6 +8,7 @@ import dev.tenon.core.plan.Plan;
 import dev.tenon.core.plan.Project;
 import dev.tenon.core.plan.Scan;
 import dev.tenon.core.plan.Side;
+import dev.tenon.core.plan.TimeOrdered;
 import dev.tenon.core.plan.Union;
 import dev.tenon.core.plan.Unnest;
 import dev.tenon.core.plan.WindowAssign;
@@ -115,6 +117,10 @@ public final class Explain {
             return WindowNotes.of(assign, inputs);
         } else if (node instanceof Windowed windowed) {
             return WindowNotes.of(windowed, inputs);
+        } else if (node instanceof TimeOrdered ordered) {
+            return OrderNotes.of(ordered, inputs);
+        } else if (node instanceof AsOfJoin join) {
+            return OrderNotes.of(plan, join, inputs);
         }
         // The select list, the WHERE and the exchanges are described in the pipeline's own notes.
         return node instanceof Scan scan ? tree(scan) : inputs.get(0);

@@ -4,6 +4,7 @@ import dev.tenon.core.expr.Expr;
 import dev.tenon.core.plan.Join;
 import dev.tenon.core.plan.JoinForm;
 import dev.tenon.core.plan.JoinType;
+import dev.tenon.core.plan.KeyPart;
 import dev.tenon.core.plan.Plan;
 import dev.tenon.core.plan.Side;
 import dev.tenon.core.spec.Feed;
@@ -42,7 +43,7 @@ final class JoinNotes {
     }
 
     String key() {
-        return join.keyText(Expr::sql);
+        return KeyPart.text(join.key(), Expr::sql);
     }
 
     private void matching() {

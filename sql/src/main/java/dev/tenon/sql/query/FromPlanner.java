@@ -89,7 +89,7 @@ final class FromPlanner {
             } else if (input != null) {
                 Node right = Filters.push(input.node(), Exprs.shifted(pushed.filtersOf(i + 1), -step.first()));
                 node = step.written().asOf()
-                        ? AsOfPlanner.join(node, right, step.type(), step.on(), step.written(), context)
+                        ? AsOfPlanner.join(node, right, step.type(), step.on(), step.written())
                         : new JoinPlanner(node, inputs, right, step, context).plan();
             }
         }

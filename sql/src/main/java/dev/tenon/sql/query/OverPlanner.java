@@ -1,21 +1,134 @@
 package dev.tenon.sql.query;
 
+import dev.tenon.core.aggregate.SortKey;
+import dev.tenon.core.expr.Call;
+import dev.tenon.core.expr.Constant;
 import dev.tenon.core.expr.Expr;
+import dev.tenon.core.expr.Op;
+import dev.tenon.core.expr.Slot;
+import dev.tenon.core.plan.Deduplicate;
 import dev.tenon.core.plan.Node;
+import dev.tenon.core.plan.OverAggregate;
+import dev.tenon.core.plan.OverFunction;
+import dev.tenon.core.plan.TimeOrder;
+import dev.tenon.core.plan.WindowOver;
+import dev.tenon.core.time.Times;
+import dev.tenon.core.value.Type;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Plans the calls with OVER of one SELECT. */
+/** Plans the calls with OVER of one SELECT. Those that share a PARTITION BY and an ORDER BY share a node. */
 final class OverPlanner {
+    private static final Function<Expr, String> EXACT =
+            expr -> expr.signature() + expr.slots().map(Slot::index).toList();
+
+    private record Bound(SqlNode written, TimeOrder order, OverFunction function) {}
+
     private OverPlanner() {}
 
     static void plan(SelectBlock block) {
-        for (SqlNode.Windowed other : WindowOverPlanner.plan(block)) {
-            throw Unsupported.of(other.offset(), "a window function (OVER)", "rank the results where they are sent");
+        Map<String, List<Bound>> byOrder = new LinkedHashMap<>();
+        for (SqlNode.Windowed written : WindowOverPlanner.plan(block)) {
+            Over over = block.select().resolve(written.over());
+            OverFunctions.checkName(written.call());
+            TimeOrder order = orderOf(over, block);
+            Slot time = block.node().columns().get(order.time());
+            String identity = order.partition().stream().map(EXACT).toList() + order.text(block.node(), EXACT);
+            byOrder.computeIfAbsent(identity, absent -> new ArrayList<>())
+                    .add(new Bound(written, order, OverFunctions.bind(written.call(), over, time, block.binder())));
         }
+        List<List<Bound>> groups = new ArrayList<>(byOrder.values());
+        // A ROW_NUMBER that has its node to itself goes last, so that a filter on it reaches that node.
+        groups.sort(Comparator.comparing(group -> group.stream().allMatch(each -> isRowNumber(each.function()))));
+        Map<SqlNode, Expr> columns = new IdentityHashMap<>();
+        Node node = block.node();
+        for (List<Bound> group : groups) {
+            Map<String, OverFunction> distinct = new LinkedHashMap<>();
+            group.forEach(each -> distinct.putIfAbsent(each.function().text(EXACT), each.function()));
+            List<String> texts = List.copyOf(distinct.keySet());
+            int first = node.columns().size();
+            node = new OverAggregate(0, node, group.get(0).order(), List.copyOf(distinct.values()), retentionOf(block));
+            for (Bound each : group) {
+                columns.put(
+                        each.written(),
+                        node.columns().get(first + texts.indexOf(each.function().text(EXACT))));
+            }
+        }
+        block.advance(node, block.binder().resolving(columns::get));
+    }
+
+    private static OptionalLong retentionOf(SelectBlock block) {
+        Duration retention = block.context().retention();
+        return retention == null ? OptionalLong.empty() : OptionalLong.of(Times.micros(retention));
+    }
+
+    private static TimeOrder orderOf(Over over, SelectBlock block) {
+        ExpressionBinder binder = block.binder();
+        List<Expr> partition =
+                Grouping.plain(over.partitionBy().stream().map(binder::value).toList());
+        List<SortKey> keys = over.orderBy().stream()
+                .map(key -> new SortKey(binder.value(key.value()), key.descending(), key.nullsFirst()))
+                .toList();
+        String inWindows = "add window_start and window_end to the PARTITION BY, over TUMBLE or another window";
+        if (keys.isEmpty()) {
+            throw Unsupported.updating(
+                    over.offset(),
+                    "OVER with no ORDER BY",
+                    "add ORDER BY the event time, for a running value; or " + inWindows);
+        }
+        Slot time = block.column(keys.get(0).expr());
+        int offset = over.orderBy().get(0).value().offset();
+        if (!block.node().times().has(time.index())) {
+            throw time.type() == Type.TIMESTAMP
+                    ? StateErrors.notATime(block.node(), keys.get(0).expr(), offset, "the ORDER BY of an OVER")
+                    : Unsupported.updating(
+                            offset, "OVER in the order of " + time.sql(), "order by the event time; or " + inWindows);
+        } else if (keys.get(0).descending()) {
+            throw Unsupported.updating(
+                    offset,
+                    "OVER in falling order of time",
+                    "leave out DESC, for the first rows; or, for the last of each window, " + inWindows);
+        }
+        PaddedTimes.refuse(block.node(), time.index(), offset);
+        return new TimeOrder(partition, time.index(), keys.subList(1, keys.size()));
+    }
+
+    private static boolean isRowNumber(OverFunction function) {
+        return function instanceof OverFunction.Rank rank && rank.ranking() == WindowOver.Ranking.ROW_NUMBER;
     }
 
     /** Returns a node with the same columns that applies the conjunct itself, or null if this node cannot. */
     static @Nullable Node filter(Node node, Expr conjunct) {
-        return WindowOverPlanner.filter(node, conjunct);
+        if (!(node instanceof OverAggregate over)) {
+            return WindowOverPlanner.filter(node, conjunct);
+        }
+        boolean takesFirst = over.functions().size() == 1
+                && isRowNumber(over.functions().get(0))
+                && allowsOnlyOne(conjunct, over.input().columns().size());
+        return takesFirst ? new Deduplicate(0, over.input(), over.order(), over.retentionOfFirsts()) : null;
+    }
+
+    /** Whether a conjunct says that a column of row numbers is 1. */
+    private static boolean allowsOnlyOne(Expr conjunct, int column) {
+        if (!(conjunct instanceof Call call) || call.arguments().size() != 2) {
+            return false;
+        }
+        boolean isFlipped = call.arguments().get(0) instanceof Constant;
+        if (!(call.arguments().get(isFlipped ? 1 : 0) instanceof Slot number && number.index() == column)) {
+            return false;
+        }
+        Expr limit = call.arguments().get(isFlipped ? 0 : 1);
+        return call.op() == (isFlipped ? Op.GREATER : Op.LESS)
+                ? limit.equals(Constant.of(2))
+                : limit.equals(Constant.of(1))
+                        && (call.op() == Op.EQUAL || call.op() == (isFlipped ? Op.AT_LEAST : Op.AT_MOST));
     }
 }

@@ -29,7 +29,7 @@ final class PaddedTimes {
                     QueryError.Code.UNSUPPORTED,
                     offset,
                     name
-                            + " is NULL where an outer join finds no partner, and the window of those rows would never end",
+                            + " is NULL where an outer join finds no partner, and the watermark would never pass those rows",
                     "use the time of the join's other side, or leave those rows out first: WHERE " + name
                             + " IS NOT NULL");
         }

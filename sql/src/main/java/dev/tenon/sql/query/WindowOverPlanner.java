@@ -99,7 +99,7 @@ final class WindowOverPlanner {
                 0, block.node(), closing.index(), partition, List.of(), null, WindowOver.NO_LIMIT, List.of(aggregate));
     }
 
-    private static WindowOver.@Nullable Ranking rankingOf(SqlNode.Aggregate call) {
+    static WindowOver.@Nullable Ranking rankingOf(SqlNode.Aggregate call) {
         return Stream.of(WindowOver.Ranking.values())
                 .filter(ranking -> ranking.name().equals(call.name()))
                 .findFirst()

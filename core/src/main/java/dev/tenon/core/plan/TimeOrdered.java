@@ -1,0 +1,77 @@
+package dev.tenon.core.plan;
+
+import dev.tenon.core.expr.Expr;
+import dev.tenon.core.expr.Slot;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A node that takes each key's rows in the order of their time. A row waits until the watermark has passed it. */
+public sealed interface TimeOrdered extends Stateful permits OverAggregate, Deduplicate {
+    Node input();
+
+    TimeOrder order();
+
+    /** How far the time of the order can trail the watermark. */
+    default long lagMicros() {
+        return input().times().lagMicros(order().time());
+    }
+
+    /** Returns a part of the key that is an event time, if any. No row of a key comes once that time has passed. */
+    default @Nullable Slot timeInKey() {
+        EventTimes times = input().times();
+        return order().partition().stream()
+                .flatMap(
+                        part -> part instanceof Slot slot && times.has(slot.index()) ? Stream.of(slot) : Stream.empty())
+                .findFirst()
+                .orElse(null);
+    }
+
+    @Override
+    default List<Node> inputs() {
+        return List.of(input());
+    }
+
+    @Override
+    default EventTimes times() {
+        return input().times().held(order().time(), lagMicros());
+    }
+
+    @Override
+    default Partitioning partitioning() {
+        return input().partitioning();
+    }
+
+    @Override
+    default List<Integer> uniqueKey() {
+        return input().uniqueKey();
+    }
+
+    @Override
+    default List<Expr> keyOf(int input) {
+        return order().partition();
+    }
+
+    @Override
+    default List<Integer> storedColumns(int input) {
+        return input().columns().stream().map(Slot::index).toList();
+    }
+
+    @Override
+    default OptionalLong windowMicros() {
+        return OptionalLong.of(1);
+    }
+
+    @Override
+    default Map<String, Property> properties() {
+        Map<String, Property> properties = new LinkedHashMap<>();
+        properties.put(
+                "key", Property.spelt(spell -> keyOf(0).stream().map(spell).collect(Collectors.joining(", "))));
+        properties.put("order", Property.spelt(spell -> order().text(input(), spell)));
+        return properties;
+    }
+}
