@@ -18,6 +18,7 @@ final class ExpressionParser {
     private static final Set<String> RESERVED =
             Set.of("FROM", "WHERE", "JOIN", "ON", "AND", "OR", "AS", "WHEN", "THEN", "ELSE", "DISTINCT");
 
+    private static final Set<String> QUANTIFIERS = Set.of("ANY", "SOME", "ALL");
     private static final String CASE_FORM = "CASE WHEN condition THEN value ELSE other END";
 
     private final Tokens tokens;
@@ -146,6 +147,11 @@ final class ExpressionParser {
         };
         if (comparison != null) {
             tokens.next();
+            if (QUANTIFIERS.contains(tokens.peek().key())
+                    && tokens.peek(1).is("(")
+                    && tokens.peek(2).is("SELECT")) {
+                return quantified(value, comparison, offset);
+            }
             return operation(comparison, offset, value, sum());
         }
         if (tokens.take("IS")) {
@@ -159,6 +165,17 @@ final class ExpressionParser {
             throw tokens.expected("IN, BETWEEN or LIKE after NOT", "to test for a value, write IS NOT NULL");
         }
         return operation(Operator.NOT, offset, test);
+    }
+
+    /** Reads {@code = ANY (SELECT ...)} as IN, and {@code <> ALL (SELECT ...)} as NOT IN. */
+    private SqlNode quantified(SqlNode value, Operator comparison, int offset) {
+        boolean all = tokens.next().is("ALL");
+        if (comparison != (all ? Operator.NOT_EQUAL : Operator.EQUAL)) {
+            throw Unsupported.of(
+                    offset, "this comparison with ANY or ALL", "write [NOT] EXISTS, with the comparison in its WHERE");
+        }
+        SqlNode test = new SqlNode.InQuery(List.of(value), queries.subquery(), offset);
+        return all ? operation(Operator.NOT, offset, test) : test;
     }
 
     private SqlNode is(SqlNode value, int offset) {

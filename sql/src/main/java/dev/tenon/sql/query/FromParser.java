@@ -66,7 +66,6 @@ final class FromParser {
             "TABLESAMPLE",
             "MATCH_RECOGNIZE",
             "MATCH_CONDITION",
-            "EMIT",
             "INTO",
             "NOT",
             "NULL",
@@ -187,7 +186,7 @@ final class FromParser {
             }
             return inner;
         }
-        if (subquery == null && tokens.peek().is("VALUES")) {
+        if (subquery == null && tokens.peek().is("VALUES") && tokens.peek(1).is("(")) {
             Unsupported.checkClause(tokens.peek());
         }
         if (subquery == null && tokens.peek().isName() && tokens.peek(1).is("(")) {

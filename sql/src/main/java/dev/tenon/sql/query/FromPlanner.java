@@ -108,7 +108,8 @@ final class FromPlanner {
         if (Relation.tableOf(stream.node()) != null
                 || (type != JoinType.INNER && type != JoinType.RIGHT)
                 || join.clause().asOf()) {
-            RelationPlanner.checkIsStream(table.node(), table.item().offset());
+            RelationPlanner.checkIsStream(
+                    table.node(), table.item().offset(), "to use several tables, join the source with each in turn");
         }
         width = stream.node().columns().size();
         JoinInput right = enter(table, width);

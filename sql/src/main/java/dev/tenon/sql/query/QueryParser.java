@@ -246,7 +246,7 @@ final class QueryParser {
         if (qualifier == null ? tokens.take("*") : tokens.take(".", "*")) {
             return new Select.Star(qualifier, excepted(), first.offset());
         }
-        FromItem.Generator generator = FromItem.Generator.named(first.key());
+        FromItem.Generator generator = FromItem.Generator.named(first.is("UNNEST") ? "EXPLODE" : first.key());
         if (generator != null && tokens.peek(1).is("(")) {
             FromItem.Unnest call = new FromItem.Unnest(generator, from.collections(), false, null, first.offset());
             boolean several = tokens.peek(1).is("(") && tokens.take("AS");

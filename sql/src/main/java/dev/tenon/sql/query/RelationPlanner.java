@@ -7,6 +7,7 @@ import dev.tenon.core.plan.Scan;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Plans a query from the bottom up. For one SELECT, it applies the clauses in the order in which SQL defines them. */
@@ -58,7 +59,7 @@ final class RelationPlanner {
     }
 
     /** Refuses a table where rows are to be made from it, since they would have to follow its changes. */
-    static void checkIsStream(Node node, int offset) {
+    static void checkIsStream(Node node, int offset, String... otherFixes) {
         Scan table = Relation.tableOf(node);
         if (table != null) {
             String name = table.feed().name();
@@ -66,7 +67,11 @@ final class RelationPlanner {
                     QueryError.Code.UNSUPPORTED,
                     offset,
                     name + " is a table, and results come only from the rows of a source",
-                    "start the FROM with a source, then JOIN " + CallSyntax.name(name));
+                    Stream.concat(
+                                    Stream.of("start the FROM with a source, then JOIN " + CallSyntax.name(name)),
+                                    Stream.of(otherFixes))
+                            .toList(),
+                    null);
         }
     }
 

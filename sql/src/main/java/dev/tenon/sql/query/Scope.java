@@ -12,6 +12,7 @@ import dev.tenon.core.expr.Op;
 import dev.tenon.core.expr.Slot;
 import dev.tenon.core.plan.JoinType;
 import dev.tenon.core.spec.Column;
+import dev.tenon.core.value.Type;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -198,6 +199,15 @@ final class Scope {
             return false;
         }
         return hasNested(qualifier) || (outer != null && outer.readsIntoColumn(reference));
+    }
+
+    /** Returns the fields of the struct that {@code name.*} opens; empty if the name is not a struct column's. */
+    List<Type.Field> partsOf(Token name) {
+        if (hasMember(name) || !hasNested(name)) {
+            return List.of();
+        }
+        Type type = field(new SqlNode.Name(null, name)).value().type();
+        return type.kind() == Type.Kind.STRUCT ? type.fields() : List.of();
     }
 
     private boolean hasMember(Token alias) {

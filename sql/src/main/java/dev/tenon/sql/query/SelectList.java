@@ -1,5 +1,6 @@
 package dev.tenon.sql.query;
 
+import dev.tenon.core.value.Type;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
@@ -28,6 +29,10 @@ final class SelectList {
         for (Select.Item item : items) {
             if (item instanceof Select.Value value) {
                 entries.add(entry(value, scope, taken));
+            } else if (item instanceof Select.Star star
+                    && star.qualifier() != null
+                    && !scope.partsOf(star.qualifier()).isEmpty()) {
+                entries.addAll(partsOf(star.qualifier(), star.except(), scope));
             } else if (item instanceof Select.Star star) {
                 columnsOf(star, scope).forEach(field -> entries.add(entry(field, star.offset())));
             } else if (item instanceof Select.Generated generated) {
@@ -36,6 +41,10 @@ final class SelectList {
                         .forEach(field ->
                                 entries.add(entry(field, generated.call().offset())));
             }
+        }
+        if (entries.isEmpty() && items.get(0) instanceof Select.Star star) {
+            throw new QueryError(
+                    QueryError.Code.SYNTAX, star.offset(), "this EXCEPT leaves no column", "select at least one");
         }
         // All free names are assigned before any is generated, so that a generated name cannot displace one.
         BitSet clashes = new BitSet();
@@ -60,24 +69,38 @@ final class SelectList {
         return List.copyOf(named);
     }
 
+    /** Writes out {@code struct.*}. */
+    private static List<Entry> partsOf(Token struct, List<SqlNode.Name> except, Scope scope) {
+        List<String> names = new ArrayList<>(
+                scope.partsOf(struct).stream().map(Type.Field::name).toList());
+        for (SqlNode.Name name : except) {
+            if (!names.removeAll(NameLookup.matching(name.name().text(), names, each -> each))) {
+                throw notAmongTheColumns(name);
+            }
+        }
+        return names.stream()
+                .map(name -> {
+                    Token part = new Token(Token.Kind.QUOTED_NAME, name, "", name, struct.offset());
+                    return new Entry(struct.text(), new Item(name, new SqlNode.Name(struct, part), null));
+                })
+                .toList();
+    }
+
+    private static QueryError notAmongTheColumns(SqlNode.Name name) {
+        return new QueryError(
+                QueryError.Code.UNKNOWN_NAME,
+                name.offset(),
+                name.name().text() + " is not among the columns that are left of this *",
+                "remove it from the EXCEPT");
+    }
+
     private static List<Scope.Field> columnsOf(Select.Star star, Scope scope) {
         List<Scope.Field> fields = new ArrayList<>(scope.star(star.qualifier()));
         for (SqlNode.Name name : star.except()) {
             Token qualifier = name.qualifier() == null ? star.qualifier() : name.qualifier();
             if (!fields.remove(scope.field(new SqlNode.Name(qualifier, name.name())))) {
-                throw new QueryError(
-                        QueryError.Code.UNKNOWN_NAME,
-                        name.offset(),
-                        name.name().text() + " is not among the columns that are left of this *",
-                        "remove it from the EXCEPT");
+                throw notAmongTheColumns(name);
             }
-        }
-        if (fields.isEmpty() && !star.except().isEmpty()) {
-            throw new QueryError(
-                    QueryError.Code.SYNTAX,
-                    star.offset(),
-                    "this EXCEPT leaves no column",
-                    "remove the * and its EXCEPT");
         }
         return fields;
     }

@@ -49,7 +49,8 @@ final class SubqueryPlanner {
     Node filter(Node rows, WhereClause where) {
         Node node = rows;
         for (SqlNode condition : where.withSubqueries()) {
-            RelationPlanner.checkIsStream(node, condition.offset());
+            RelationPlanner.checkIsStream(
+                    node, condition.offset(), "then test the joined rows in that query's own WHERE");
             SqlNode bare = condition;
             boolean negated = false;
             while (bare instanceof Operation not && not.operator() == Operator.NOT) {

@@ -40,7 +40,10 @@ final class UnionPlanner {
         List<Relation> branches = new ArrayList<>();
         for (Query query : operation.branches()) {
             Relation branch = RelationPlanner.plan(query, context);
-            RelationPlanner.checkIsStream(branch.node(), query.offset());
+            RelationPlanner.checkIsStream(
+                    branch.node(),
+                    query.offset(),
+                    "to look in several tables, LEFT JOIN each, or write an IN for each with OR between them");
             branches.add(branch);
             int expected = branches.get(0).fields().size();
             if (branch.fields().size() != expected) {

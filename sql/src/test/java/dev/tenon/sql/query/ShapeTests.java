@@ -47,6 +47,7 @@ class ShapeTests {
             SELECT o.id FROM orders o WHERE NOT EXISTS (SELECT 1 FROM payments p WHERE PAID LIMIT 1) | SELECT o.id FROM orders o ANTI JOIN payments p ON PAID
             SELECT id FROM orders o WHERE k IN (SELECT DISTINCT k FROM customers WHERE tier = 'x') | SELECT id FROM orders o SEMI JOIN customers c ON c.k = o.k AND tier = 'x'
             SELECT id FROM orders o WHERE k > 0 AND k NOT IN (SELECT k FROM customers) | SELECT id FROM orders o ANTI JOIN customers c ON c.k = o.k WHERE o.k > 0
+            SELECT id FROM orders WHERE k = ANY (SELECT k FROM customers) AND id <> ALL (SELECT name FROM customers) | SELECT id FROM orders WHERE k IN (SELECT k FROM customers) AND id NOT IN (SELECT name FROM customers)
             SELECT id FROM orders o WHERE (k, id) IN (SELECT k, tier FROM prices) | SELECT id FROM orders o SEMI JOIN prices c ON o.k = c.k AND id = tier
             SELECT n FROM orders o JOIN (SELECT k AS c, name AS n FROM customers WHERE tier = 'x') FOR SYSTEM_TIME AS OF o.ts v ON v.c = o.k | SELECT name FROM orders o JOIN customers FOR SYSTEM_TIME AS OF o.ts c ON c.k = o.k AND tier = 'x'
             SELECT name FROM ((orders o JOIN payments p ON PAID) JOIN customers c ON c.k = o.k) | SELECT name FROM orders o JOIN payments p ON PAID JOIN customers c ON c.k = o.k
@@ -116,6 +117,14 @@ class ShapeTests {
             """)
     void whatIsRefusedIsNamed(String sql, String cause) {
         assertThatThrownBy(() -> shapeOf(sql)).isInstanceOf(QueryError.class).hasMessageStartingWith(cause);
+    }
+
+    @Test
+    void aStarOpensAStruct() {
+        assertThat(plan("SELECT k, s.* EXCEPT (ts) FROM (SELECT k, STRUCT(id, k, ts) AS s FROM orders)")
+                        .select())
+                .extracting(field -> field.name() + " " + field.expr().type().label())
+                .containsExactly("k long", "id string", "s_k long");
     }
 
     @Test
