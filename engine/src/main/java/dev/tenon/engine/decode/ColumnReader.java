@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Converts values to one column's type, or refuses them where something would be lost. Thread-safe. */
@@ -65,6 +66,11 @@ public final class ColumnReader {
             parts.add(new ColumnReader(schema, part, parts.size(), this, json, limits));
         }
         return parts;
+    }
+
+    /** See {@link NestedReader#misspeltFields}. An optional column has none. */
+    Stream<String> misspeltFields() {
+        return nested == null || column.isOptional() ? Stream.empty() : nested.misspeltFields();
     }
 
     /** The reader of the array, map or struct that this one reads a part of; null if it reads a whole column. */

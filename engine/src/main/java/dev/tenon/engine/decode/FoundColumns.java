@@ -44,10 +44,13 @@ public final class FoundColumns {
         absent.removeIf(reader -> row[reader.position()] != null && row[reader.position()] != FieldTree.Null.PARENT);
     }
 
-    /** The cause and the fix, if there were rows and some column was in none of them. */
+    /** The cause and the fix, if there were rows and some column, or a misspelt field, was in none of them. */
     public Optional<String> absence() {
         if (firstFields == null || absent.isEmpty()) {
-            return Optional.empty();
+            return decoder.columns().stream()
+                    .flatMap(reader -> reader.misspeltFields()
+                            .map(cause -> cause + "\n  correct the field's name, or " + reader.howToMakeOptional()))
+                    .findFirst();
         }
         List<String> unused = new ArrayList<>(firstFields);
         decoder.columns().stream()

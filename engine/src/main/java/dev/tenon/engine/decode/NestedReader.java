@@ -9,6 +9,10 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,6 +20,10 @@ import org.jspecify.annotations.Nullable;
  * ColumnReader} of its own, so it follows the rules of a column. Thread-safe.
  */
 final class NestedReader {
+    // The names come from the data, so those that are remembered are bounded.
+    private static final int MAX_OTHER_NAMES = 100;
+    private static final int MAX_NAME_CHARS = 100;
+
     private final ColumnReader whole;
     private final Type type;
     private final Json json;
@@ -25,12 +33,50 @@ final class NestedReader {
 
     private final FieldTree fields;
 
+    /** The fields of a struct that no object has had so far, even as null. */
+    private final Set<String> absent = ConcurrentHashMap.newKeySet();
+
+    /** The names that the objects have had in the meantime. */
+    private final Set<String> seen = ConcurrentHashMap.newKeySet();
+
     NestedReader(ColumnReader whole, List<ColumnReader> parts, Json json) {
         this.whole = whole;
         this.type = whole.column().type();
         this.json = json;
         this.parts = parts;
         this.fields = new FieldTree(json, parts);
+        type.fields().forEach(field -> absent.add(field.name()));
+    }
+
+    /**
+     * Describes each field that no object has had, although one has had an undeclared field with a similar name. A
+     * field that is merely absent is NULL, since objects often leave out what is rare.
+     */
+    Stream<String> misspeltFields() {
+        List<String> unused = seen.stream()
+                .filter(name -> type.fields().stream().noneMatch(field -> FieldNames.match(name, field.name())))
+                .sorted()
+                .toList();
+        Stream<String> own = absent.stream()
+                .sorted()
+                .map(name -> FieldNames.nearest(name, unused)
+                        .map(near -> "no record has the field %s in the column %s\n  did you mean %s?"
+                                .formatted(name, whole.column().name(), ColumnErrors.shown(near))))
+                .flatMap(Optional::stream);
+        return Stream.concat(own, parts.stream().flatMap(ColumnReader::misspeltFields));
+    }
+
+    private void note(TypedRecord record, @Nullable Object[] values) {
+        for (int i = 0; i < values.length; i++) {
+            if (values[i] != null) {
+                absent.remove(type.fields().get(i).name());
+            }
+        }
+        for (String name : record.names()) {
+            if (seen.size() < values.length + MAX_OTHER_NAMES && name.length() <= MAX_NAME_CHARS) {
+                seen.add(name);
+            }
+        }
     }
 
     Object read(Object value, ValueEncoding encoding) throws IOException, BadRow {
@@ -67,6 +113,9 @@ final class NestedReader {
     private Object struct(TypedRecord record, ValueEncoding encoding) throws IOException, BadRow {
         @Nullable Object[] values = new Object[parts.size()];
         fields.readRecord(record, encoding, values);
+        if (!absent.isEmpty()) {
+            note(record, values);
+        }
         for (int i = 0; i < values.length; i++) {
             if (values[i] instanceof BadRow refusal) {
                 throw at("." + type.fields().get(i).name(), refusal);

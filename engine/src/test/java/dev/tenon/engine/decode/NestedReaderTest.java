@@ -66,6 +66,21 @@ class NestedReaderTest {
     }
 
     @Test
+    void aFieldIsMisspeltOnlyIfNoObjectHasItAndOneHasASimilarField() throws BadRow {
+        Type type =
+                WrittenType.parse("array<struct<prise: long, note: string>>").type();
+        RowDecoder decoder = new RowDecoder(Schema.of(List.of(Column.of("v", type))));
+        FoundColumns found = new FoundColumns(decoder);
+
+        decoder.decode(JsonRecord.of("{\"v\":[{\"price\":1}]}".getBytes(UTF_8)), FeedDecoder.NO_ATTRIBUTES);
+        assertThat(found.absence().orElseThrow())
+                .startsWith("no record has the field prise in the column v\n  did you mean price?");
+
+        decoder.decode(JsonRecord.of("{\"v\":[{\"prise\":null}]}".getBytes(UTF_8)), FeedDecoder.NO_ATTRIBUTES);
+        assertThat(found.absence()).isEmpty();
+    }
+
+    @Test
     void theLogHasNeitherTheKeyNorTheValueOfABadEntry() {
         assertThat(RedactedReasons.withoutValues("column v['ada@example.com'][1].n: \"secret\" is not a long; fix it"))
                 .isEqualTo("column v[...][1].n: its value is not a long; fix it");
