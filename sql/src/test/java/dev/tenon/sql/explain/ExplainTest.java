@@ -127,7 +127,7 @@ class ExplainTest {
     @Test
     void namesWhatDiffersInFlinkWhereverItStands() {
         String query = """
-                SELECT v.part, LEAST(v.id, 5) AS small FROM v
+                SELECT v.part, TRANSFORM(ARRAY(1, v.id), x -> LEAST(x, 5)) AS small FROM v
                 JOIN payments p ON p.id = v.id / 2 WHERE INITCAP(v.part) <> 'X'""";
         String file = FEEDS.replace(
                         "note: string", "note: string, code: {type: string, expr: \"REGEXP_EXTRACT(note, '(a)', 1)\"}")
@@ -137,7 +137,7 @@ class ExplainTest {
                 .containsOnlyOnce("[1] counts from 0; in Flink it counts from 1")
                 .contains(
                         "REGEXP_EXTRACT(note, '(a)', 1) is empty text if nothing matches; in Flink it is NULL",
-                        ", 5) skips NULLs",
+                        "LEAST(x, 5) skips NULLs",
                         "has a fraction; in Flink a quotient of integers is whole",
                         "starts a word only after a space");
     }
