@@ -11,7 +11,6 @@ import dev.tenon.core.value.Type;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds aggregate functions by name, and checks their arguments. */
@@ -33,13 +32,6 @@ public final class Aggregates {
             Map.entry("VARIANCE", AggregateFunction.VAR_SAMP));
 
     private Aggregates() {}
-
-    /** Returns every name of an aggregate function, in capitals. */
-    public static List<String> names() {
-        return Stream.concat(Stream.of(AggregateFunction.values()).map(Enum::name), OTHER_NAMES.keySet().stream())
-                .sorted()
-                .toList();
-    }
 
     /** Returns the function of a name in any case, or null if it is no aggregate. */
     public static @Nullable AggregateFunction named(String name) {

@@ -2,6 +2,8 @@ package dev.tenon.sql.explain;
 
 import dev.tenon.core.plan.Plan;
 import dev.tenon.core.plan.Scan;
+import dev.tenon.core.plan.WindowAssign;
+import dev.tenon.core.plan.Windowed;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.Source;
@@ -62,17 +64,26 @@ final class TimeNotes {
         Map<String, List<String>> sourcesByRule = new LinkedHashMap<>();
         for (Feed feed : feeds) {
             if (feed instanceof Source) {
-                String rule = new Lateness(plan).goesByWindows(feed)
-                        ? "its window has ended"
-                        : "its time is before the watermark";
+                String rule =
+                        new Lateness(plan).goesByWindows(feed) ? windows(plan) : "its time is before the watermark";
                 sourcesByRule.computeIfAbsent(rule, any -> new ArrayList<>()).add(feed.name());
             }
         }
         return sourcesByRule.entrySet().stream()
-                .map(rule ->
-                        "late: a row of %s is late if, when it arrives, %s; it joins nothing and goes to the late output"
-                                .formatted(String.join(" or ", rule.getValue()), rule.getKey()))
+                .map(rule -> "late: a row of %s is late if, when it arrives, %s; it %s and goes to the late output"
+                        .formatted(
+                                String.join(" or ", rule.getValue()),
+                                rule.getKey(),
+                                plan.all(Windowed.class).isEmpty() ? "joins nothing" : "counts nowhere"))
                 .toList();
+    }
+
+    private static String windows(Plan plan) {
+        boolean overlap = plan.all(Windowed.class).stream()
+                        .anyMatch(node -> node.closesBy().overlap())
+                || plan.all(WindowAssign.class).stream()
+                        .anyMatch(node -> node.windows().overlap());
+        return overlap ? "the first of its windows has ended" : "its window has ended";
     }
 
     private static List<String> quiet(List<Feed> feeds) {

@@ -71,12 +71,7 @@ final class AggregatePlanner {
     static AggregateCall bind(SqlNode.Aggregate call, ExpressionBinder binder, List<SortKey> defaultOrder) {
         AggregateFunction function = Aggregates.named(call.name());
         if (function == null) {
-            throw Unsupported.of(
-                    call.offset(),
-                    "the aggregate " + call.name(),
-                    NameLookup.nearest(call.name(), Aggregates.names())
-                            .map(near -> "did you mean " + near + "?")
-                            .orElse("docs/windows.md lists the aggregates"));
+            throw Unsupported.of(call.offset(), "the aggregate " + call.name(), "docs/windows.md lists the aggregates");
         }
         List<SortKey> order = call.orderBy().stream()
                 .map(key -> new SortKey(binder.value(key.value()), key.descending(), key.nullsFirst()))

@@ -30,6 +30,20 @@ class ExplainTest {
     }
 
     @Test
+    void saysWhatWindowsKeepAndUntilWhen() {
+        String hopping =
+                "SELECT o.id FROM TABLE(HOP(TABLE orders, DESCRIPTOR(ts), INTERVAL 1 MINUTE, INTERVAL 5 MINUTES)) o"
+                        + " QUALIFY RANK() OVER (PARTITION BY window_start, window_end ORDER BY id DESC) <= 3";
+        assertThat(explain(hopping).replaceAll("\n[| ]*", " "))
+                .contains(
+                        "windows: hopping windows of 5m, every 1m, by orders.ts",
+                        "kept: the rows that rank 3 or better so far, until the watermark reaches window_end",
+                        "late if, when it arrives, the first of its windows has ended");
+        assertThat(words("JOIN" + PAID + " GROUP BY o.id, window(o.ts, '1 hour')"))
+                .contains("until the watermark reaches the window's end + 30 minutes");
+    }
+
+    @Test
     void drawsThePlanAsATree() {
         assertThat(explain("SELECT o.id, p.amount AS paid FROM orders o LEFT JOIN" + PAID + " AND p.amount > 0"))
                 .isEqualTo("""
