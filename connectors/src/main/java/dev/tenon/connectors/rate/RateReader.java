@@ -23,7 +23,7 @@ import java.util.List;
  */
 final class RateReader implements PollableSource {
     private static final Split SPLIT = new Split("rate", false);
-    private static final long NAP_MICROS = 100_000;
+    private static final long POLL_MICROS = 100_000;
     private static final long SECOND = Timestamps.MICROS_PER_SECOND;
 
     private final Source source;
@@ -52,7 +52,7 @@ final class RateReader implements PollableSource {
     @Override
     public List<Input> take() {
         if (nextMicros() > clock.nowMicros()) {
-            clock.sleep(NAP_MICROS);
+            clock.sleep(POLL_MICROS);
         }
         long nowMicros = clock.nowMicros();
         List<Input> rows = new ArrayList<>();

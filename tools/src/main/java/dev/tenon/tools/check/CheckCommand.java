@@ -1,16 +1,15 @@
 package dev.tenon.tools.check;
 
-import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.SideSink;
 import dev.tenon.core.spec.SourceKind;
 import dev.tenon.core.spec.To;
 import dev.tenon.engine.SourceCheckpoints;
-import dev.tenon.engine.Status;
 import dev.tenon.engine.connector.Check;
 import dev.tenon.state.Clock;
 import dev.tenon.state.MemoryStores;
 import dev.tenon.state.Refusal;
+import dev.tenon.state.Store;
 import dev.tenon.state.Stores;
 import dev.tenon.tools.cli.Errors;
 import dev.tenon.tools.cli.Failure;
@@ -27,8 +26,8 @@ import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -79,7 +78,13 @@ public final class CheckCommand implements Subcommand {
                     (state.isRedis() ? "state: Redis at " : "state: ") + state, () -> stateProblems(pipeline, state)));
         }
         Check.Context context = new Check.Context(
-                pipeline, feed -> stored(pipeline, feed, state), lease -> checkpoint(pipeline, lease, state), warnings);
+                pipeline,
+                feed -> read(
+                        pipeline,
+                        state,
+                        store -> Engines.forReading(pipeline, store).status().feed(feed)),
+                lease -> read(pipeline, state, store -> SourceCheckpoints.of(store, lease)),
+                warnings);
         Sources sources = Sources.of(pipeline);
         Sources others = sources.without(SourceKind.DATABASE).without(SourceKind.FILE);
         for (Sources some : List.of(sources.ofKind(SourceKind.DATABASE), sources.ofKind(SourceKind.FILE), others)) {
@@ -96,11 +101,12 @@ public final class CheckCommand implements Subcommand {
                 .orElse(List.of());
     }
 
-    private static Map<String, String> checkpoint(Pipeline pipeline, String lease, StateLocation state) {
+    /** Reads from the state. Unreachable state has its own check, so what is read is then the state of a first start. */
+    private static <T> T read(Pipeline pipeline, StateLocation state, Function<Store, T> reading) {
         try (Stores stores = state.connect()) {
-            return SourceCheckpoints.of(stores.of(pipeline.name()), lease);
+            return reading.apply(stores.of(pipeline.name()));
         } catch (Refusal | Failure outOfReach) {
-            return Map.of();
+            return reading.apply(new MemoryStores(Clock.SYSTEM).of(pipeline.name()));
         }
     }
 
@@ -112,21 +118,5 @@ public final class CheckCommand implements Subcommand {
                     .stopped();
             return stopped == null ? List.of() : List.of(pipeline.name() + " has stopped: " + stopped);
         }
-    }
-
-    /**
-     * Returns the feed's stored status. Unreachable state has its own check, so the feed is then checked as for a first
-     * start.
-     */
-    private static Status.FeedStatus stored(Pipeline pipeline, Feed feed, StateLocation state) {
-        try (Stores stores = state.connect()) {
-            return stored(pipeline, feed, stores);
-        } catch (Refusal | Failure outOfReach) {
-            return stored(pipeline, feed, new MemoryStores(Clock.SYSTEM));
-        }
-    }
-
-    private static Status.FeedStatus stored(Pipeline pipeline, Feed feed, Stores stores) {
-        return Engines.forReading(pipeline, stores.of(pipeline.name())).status().feed(feed);
     }
 }

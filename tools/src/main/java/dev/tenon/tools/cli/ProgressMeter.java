@@ -5,8 +5,7 @@ import java.util.concurrent.TimeUnit;
 
 /** Shows how far long work has come: on a terminal in one line that is rewritten, and elsewhere in a line now and then. */
 public final class ProgressMeter implements AutoCloseable {
-    private static final String ERASE_LINE = "\033[K";
-    private static final int STEPS_BETWEEN_LOOKS = 1024;
+    private static final int STEPS_BETWEEN_CHECKS = 1024;
 
     private final Terminal terminal;
     private final String work;
@@ -24,19 +23,14 @@ public final class ProgressMeter implements AutoCloseable {
     }
 
     public void step() {
-        if (++done % STEPS_BETWEEN_LOOKS != 0 || System.nanoTime() - shownNanos < quietNanos) {
+        if (++done % STEPS_BETWEEN_CHECKS != 0 || System.nanoTime() - shownNanos < quietNanos) {
             return;
         }
         shownNanos = System.nanoTime();
-        String line = String.format(
-                Locale.ROOT,
-                "%s: %,d rows%s",
-                work,
-                done,
-                total > 0 ? ", " + Math.min(100, 100 * done / total) + "%" : "");
+        String share = total > 0 ? ", " + Math.min(100, 100 * done / total) + "%" : "";
+        String line = String.format(Locale.ROOT, "%s: %,d rows%s", work, done, share);
         if (terminal.interactive()) {
-            terminal.err().print(ERASE_LINE + line + "\r");
-            terminal.err().flush();
+            terminal.showProgress(line);
         } else {
             terminal.say(line);
         }
@@ -45,8 +39,7 @@ public final class ProgressMeter implements AutoCloseable {
     @Override
     public void close() {
         if (terminal.interactive()) {
-            terminal.err().print(ERASE_LINE);
-            terminal.err().flush();
+            terminal.showProgress("");
         }
     }
 }

@@ -29,6 +29,8 @@ public record Terminal(
         Map<String, String> environment,
         boolean interactive,
         ResultPrinting printing) {
+    public static final String ERASE_LINE = "\033[K";
+
     /** Creates a terminal whose standard output is a pipe. */
     public Terminal(OutputStream out, PrintStream err, Map<String, String> environment, boolean interactive) {
         this(out, err, environment, interactive, ResultPrinting.PIPED);
@@ -75,6 +77,12 @@ public record Terminal(
     /** Writes a line about the command's work to standard error. */
     public void say(String message) {
         err.println("tenon: " + ScreenText.harmless(Secrets.mask(message)));
+    }
+
+    /** Rewrites the progress line. The cursor goes back to its start, so that whatever is printed next writes over it. */
+    public void showProgress(String line) {
+        err.print(ERASE_LINE + (line.isEmpty() ? "" : line + "\r"));
+        err.flush();
     }
 
     public void warn(String message) {

@@ -7,7 +7,6 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
-import java.util.stream.Stream;
 
 /**
  * The joins that were guessed between the samples. One stream comes first, and each other sample joins an earlier one.
@@ -90,9 +89,10 @@ record InferredJoins(SampleProfile first, List<JoinStep> steps, List<SampleProfi
 
     /** Every sample, in the order of the query. */
     List<SampleProfile> profiles() {
-        return Stream.of(Stream.of(first), steps.stream().map(step -> step.key().right()), unlinked.stream())
-                .flatMap(part -> part)
-                .toList();
+        List<SampleProfile> all = new ArrayList<>(List.of(first));
+        steps.forEach(step -> all.add(step.key().right()));
+        all.addAll(unlinked);
+        return all;
     }
 
     /** The key of a sample that is to be a table. */

@@ -77,12 +77,9 @@ public record EarliestReplayPoint(
                         .isPresent()) {
             return without(source, true, "from the start of its file");
         }
+        boolean isDatabase = source.comesFrom(SourceKind.DATABASE);
         return without(
-                source,
-                false,
-                source.comesFrom(SourceKind.DATABASE)
-                        ? "its table has only the present rows"
-                        : "not from the source itself");
+                source, false, isDatabase ? "its table has only the present rows" : "not from the source itself");
     }
 
     private static EarliestReplayPoint ofTopic(Source source, ReplayableLog from) {

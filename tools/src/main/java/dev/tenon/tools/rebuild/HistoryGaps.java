@@ -131,12 +131,9 @@ record HistoryGaps(StateHistory past, TargetCoverage target) {
     }
 
     private String lacking(Feed feed, long rows) {
+        String verb = rows == 1 ? "is" : "are";
         return String.format(
-                Locale.ROOT,
-                "%,d of the %,d inputs that it has had %s gone",
-                rows,
-                past.inputs(feed),
-                rows == 1 ? "is" : "are");
+                Locale.ROOT, "%,d of the %,d inputs that it has had %s gone", rows, past.inputs(feed), verb);
     }
 
     private static boolean gone(String split, long from, long to, List<String> findings) {

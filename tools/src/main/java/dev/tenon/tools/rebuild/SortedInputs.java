@@ -207,17 +207,12 @@ final class SortedInputs implements AutoCloseable {
             origin = offset.event() != null ? offset.event() : new Origin.Restored(offset);
         }
         Input input = restorer.restore(record, origin);
-        return countsLoads()
-                ? ArchivedLoads.renumbered(loads.isRepeat(record) ? nothing(record) : input, record)
-                : input;
-    }
-
-    private boolean countsLoads() {
-        return feed.from() != null && TableOrigin.of(feed.from()).kind().isLive();
-    }
-
-    private Input nothing(ArchiveRecord record) {
-        return new Input.Change((Table) feed, record.origin(), new TableChange.Nothing());
+        if (feed.from() == null || !TableOrigin.of(feed.from()).kind().isLive()) {
+            return input;
+        }
+        return loads.isRepeat(record)
+                ? new Input.Change((Table) feed, record.origin(), new TableChange.Nothing())
+                : ArchivedLoads.renumbered(input, record);
     }
 
     private Supplier<@Nullable Item> items() {

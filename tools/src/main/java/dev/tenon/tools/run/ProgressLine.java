@@ -11,7 +11,6 @@ import java.util.concurrent.TimeUnit;
 /** One line on a terminal that is rewritten as a run goes on. Elsewhere it shows nothing. */
 final class ProgressLine {
     private static final long QUIET_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
-    private static final String ERASE_LINE = "\033[K";
 
     private final Terminal terminal;
     private final List<FileFeed> files;
@@ -36,9 +35,7 @@ final class ProgressLine {
         shownNanos = now;
         visible = true;
         long rows = feeds.stream().mapToLong(ReadStats::rows).sum();
-        // The cursor goes back to the start, so that a result printed to the same terminal writes over the line.
-        terminal.err().print(String.format(Locale.ROOT, "%s%s%,d read\r", ERASE_LINE, share(), rows));
-        terminal.err().flush();
+        terminal.showProgress(String.format(Locale.ROOT, "%s%,d read", share(), rows));
     }
 
     private String share() {
@@ -53,8 +50,7 @@ final class ProgressLine {
     void clear() {
         if (visible) {
             visible = false;
-            terminal.err().print(ERASE_LINE);
-            terminal.err().flush();
+            terminal.showProgress("");
         }
     }
 }

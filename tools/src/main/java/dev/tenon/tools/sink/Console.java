@@ -41,13 +41,11 @@ final class Console {
 
     /** Writes each batch in one piece, with nothing left in it that a terminal would take as a control sequence. */
     private final class Screen extends ByteArrayOutputStream {
-        private static final String ERASE_PROGRESS = "\033[K";
-
         @Override
         public void flush() throws IOException {
-            String outputBatch = (terminal.interactive() ? ERASE_PROGRESS : "") + ScreenText.harmless(toString(UTF_8));
+            String text = (terminal.interactive() ? Terminal.ERASE_LINE : "") + ScreenText.harmless(toString(UTF_8));
             reset();
-            terminal.out().write(outputBatch.getBytes(UTF_8));
+            terminal.out().write(text.getBytes(UTF_8));
             terminal.out().flush();
         }
     }

@@ -21,16 +21,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Begins a row's explanation: which row it is, and whether it was let into the joins. */
-final class AdmissionExplainer {
-    private final Explainer.Case explainer;
-    private final Plan plan;
-    private final ExplanationBuilder builder;
-
-    AdmissionExplainer(Explainer.Case explainer) {
-        this.explainer = explainer;
-        this.plan = explainer.plan();
-        this.builder = explainer.builder();
-    }
+record AdmissionExplainer(Plan plan, ExplanationBuilder builder, boolean isOfFiles) {
 
     /** Explains a recorded row, and returns it as it reaches its join. Empty if the row was unreadable. */
     Optional<JoinArrival> of(Scan scan, RecordedRow seen, @Nullable RowSelector subjects, List<RowSelector> wanted) {
@@ -54,12 +45,8 @@ final class AdmissionExplainer {
             String kind = name.endsWith(" of " + Phrases.scan(plan, scan))
                     ? " has "
                     : " is a row of %s with ".formatted(Phrases.scan(plan, scan));
-            trace = builder.begin(
-                    scan,
-                    name,
-                    time,
-                    Phrases.capital(name) + kind + Phrases.columns(feed, IntStream.range(0, values.length), values)
-                            + ".");
+            String columns = Phrases.columns(feed, IntStream.range(0, values.length), values);
+            trace = builder.begin(scan, name, time, Phrases.capital(name) + kind + columns + ".");
             if (seen.lateAt().isPresent() && time.isPresent()) {
                 late(trace, feed, seen, time.getAsLong());
             } else if (seen.reason() != null) {
@@ -82,12 +69,8 @@ final class AdmissionExplainer {
         if (isSubject) {
             Plan.Port port = plan.readersOf(scan).get(0);
             IntStream stored = port.node().storedColumns(port.input()).stream().mapToInt(scan.projection()::get);
-            trace = builder.begin(
-                    scan,
-                    name,
-                    time,
-                    "The state %s %s with %s."
-                            .formatted(found.verb(), name, Phrases.columns(scan.feed(), stored, values)));
+            String columns = Phrases.columns(scan.feed(), stored, values);
+            trace = builder.begin(scan, name, time, "The state %s %s with %s.".formatted(found.verb(), name, columns));
             builder.mayLackResults();
         }
         return new JoinArrival(found.row(), name, trace, null, found.reached(), true, found.stored());
@@ -131,15 +114,11 @@ final class AdmissionExplainer {
                 : "was rejected: " + Objects.requireNonNullElse(seen.reason(), bad.reason());
         Optional<Key> mentioned = subjects == null ? Optional.empty() : subjects.mentionedIn(bad.raw());
         if (subjects != null && mentioned.isPresent()) {
-            builder.begin(
-                            scan,
-                            name,
-                            OptionalLong.empty(),
-                            "%s mentions %s: %s"
-                                    .formatted(Phrases.capital(name), subjects.words(mentioned.get()), text))
-                    .say(
-                            seen.lateAt().isPresent() ? Explanation.Outcome.LATE : Explanation.Outcome.REJECTED,
-                            "It " + verdict + ".");
+            String opening =
+                    "%s mentions %s: %s".formatted(Phrases.capital(name), subjects.words(mentioned.get()), text);
+            Explanation.Outcome outcome =
+                    seen.lateAt().isPresent() ? Explanation.Outcome.LATE : Explanation.Outcome.REJECTED;
+            builder.begin(scan, name, OptionalLong.empty(), opening).say(outcome, "It " + verdict + ".");
         } else {
             wanted.forEach(each ->
                     each.mentionedIn(bad.raw()).ifPresent(key -> mention(builder, name, each.words(key), verdict)));
@@ -176,7 +155,7 @@ final class AdmissionExplainer {
         long delay = Times.micros(feed.watermark());
         long enough = Times.windowStart(behind + 999_999, 1_000_000);
         trace.say(
-                explainer.state() == null
+                isOfFiles
                         ? "An earlier row of its file is dated %s. With a watermark of %s on %s, in place of %s, it would have been in time."
                                 .formatted(
                                         Phrases.time(watermark + delay, time),

@@ -76,7 +76,7 @@ public final class Explainer {
         Case explainer = new Case(
                 pipeline, question, evidence, state, new DryRun(pipeline, store), new ExplanationBuilder(plan));
         rowsOf(plan.result(), explainer, new JoinInputCollector(explainer)).stream()
-                .filter(joinArrival -> joinArrival.barred() == null)
+                .filter(arrival -> arrival.barred() == null)
                 .forEach(new ResultExplainer(explainer)::tell);
         List<String> remarks = new ArrayList<>(evidence.remarks());
         remarks.addAll(state == null ? List.of() : state.remarks());

@@ -51,16 +51,15 @@ public final class Explanations {
                                 .flatMap(List::stream)
                                 .toList()))
                 .put("counts", counts)
-                .put(
+                .list(
                         "rows",
-                        explanation.rows().stream()
-                                .map(row -> new JsonObject()
-                                        .put("source", row.relation())
-                                        .put("name", row.name())
-                                        .time("time", row.timeMicros())
-                                        .put("outcome", row.outcome().word())
-                                        .put("story", sentences(row.lines())))
-                                .toList())
+                        explanation.rows(),
+                        row -> new JsonObject()
+                                .put("source", row.relation())
+                                .put("name", row.name())
+                                .time("time", row.timeMicros())
+                                .put("outcome", row.outcome().word())
+                                .put("story", sentences(row.lines())))
                 .put("results", explanation.results().size())
                 .put("nearMisses", explanation.nearMisses())
                 .put("remarks", explanation.remarks());

@@ -43,15 +43,15 @@ final class JoinInputCollector {
     JoinInputCollector(Explainer.Case explainer) {
         this.explainer = explainer;
         this.plan = explainer.plan();
-        this.openings = new AdmissionExplainer(explainer);
+        this.openings = new AdmissionExplainer(plan, explainer.builder(), explainer.state() == null);
     }
 
     /** The first source's subjects. */
     List<JoinArrival> first(Scan scan) {
-        List<JoinArrival> joinArrivals =
+        List<JoinArrival> arrivals =
                 gather(scan, explainer.question().subjects().get(scan), null);
-        joinArrivals.stream().filter(JoinArrival::isPartial).forEach(partial::add);
-        return joinArrivals;
+        arrivals.stream().filter(JoinArrival::isPartial).forEach(partial::add);
+        return arrivals;
     }
 
     /** Returns the subjects of a join's right source, and its rows that share a key with the left side. */
@@ -71,16 +71,14 @@ final class JoinInputCollector {
         Set<Key> keys = keys(
                 join,
                 Side.RIGHT,
-                right.stream()
-                        .filter(joinArrival -> joinArrival.trace() != null)
-                        .toList());
+                right.stream().filter(arrival -> arrival.trace() != null).toList());
         Map<Long, JoinArrival> all = new HashMap<>();
-        left.forEach(joinArrival -> all.put(joinArrival.row().id(), joinArrival));
+        left.forEach(arrival -> all.put(arrival.row().id(), arrival));
         return Stream.concat(
                         left.stream(),
                         gather(join.scan(Side.LEFT), null, RowSelector.ofKey(join, Side.LEFT, keys)).stream()
-                                .filter(joinArrival ->
-                                        !all.containsKey(joinArrival.row().id())))
+                                .filter(arrival ->
+                                        !all.containsKey(arrival.row().id())))
                 .toList();
     }
 
@@ -93,11 +91,10 @@ final class JoinInputCollector {
                 .node()
                 .scans()
                 .forEach(scan -> readers.put(scan, valuesOf(scan, join.left().node())));
-        Map<Long, JoinArrival> joinArrivals = new LinkedHashMap<>();
-        left.forEach(joinArrival -> joinArrivals.put(joinArrival.row().id(), joinArrival));
+        Map<Long, JoinArrival> arrivals = new LinkedHashMap<>();
+        left.forEach(arrival -> arrivals.put(arrival.row().id(), arrival));
         scan(join, Side.LEFT, keys(join, Side.LEFT, left), found -> {
-            if (joinArrivals.computeIfPresent(
-                            found.row().id(), (id, joinArrival) -> joinArrival.storedAs(found.stored()))
+            if (arrivals.computeIfPresent(found.row().id(), (id, arrival) -> arrival.storedAs(found.stored()))
                     == null) {
                 explainer.question().subjects().entrySet().stream()
                         .filter(subject -> readers.containsKey(subject.getKey())
@@ -105,11 +102,11 @@ final class JoinInputCollector {
                                         .isIn(requireNonNull(readers.get(subject.getKey()))
                                                 .apply(found.row())))
                         .findFirst()
-                        .ifPresent(subject -> joinArrivals.put(
+                        .ifPresent(subject -> arrivals.put(
                                 found.row().id(), openings.ofKeptLater(subject.getKey(), join, found, partial)));
             }
         });
-        return List.copyOf(joinArrivals.values());
+        return List.copyOf(arrivals.values());
     }
 
     private List<JoinArrival> gather(Scan scan, @Nullable RowSelector subjects, @Nullable RowSelector partners) {
@@ -133,19 +130,18 @@ final class JoinInputCollector {
                 }
             });
         }
-        List<JoinArrival> joinArrivals = new ArrayList<>();
+        List<JoinArrival> arrivals = new ArrayList<>();
         for (RecordedRow seen : onRecord(source, search)) {
-            openings.of(scan, seen, subjects, wanted).ifPresent(joinArrival -> {
-                RowAtJoin found =
-                        seen.isAccepted() ? kept.remove(joinArrival.row().id()) : null;
-                joinArrivals.add(found == null ? joinArrival : joinArrival.storedAs(found.stored()));
+            openings.of(scan, seen, subjects, wanted).ifPresent(arrival -> {
+                RowAtJoin found = seen.isAccepted() ? kept.remove(arrival.row().id()) : null;
+                arrivals.add(found == null ? arrival : arrival.storedAs(found.stored()));
             });
         }
         kept.values().forEach(found -> {
             @Nullable Object[] values = valuesOf.apply(found.row());
-            joinArrivals.add(openings.ofKept(scan, found, values, subjects != null && subjects.isIn(values)));
+            arrivals.add(openings.ofKept(scan, found, values, subjects != null && subjects.isIn(values)));
         });
-        return joinArrivals;
+        return arrivals;
     }
 
     private Collection<RecordedRow> onRecord(Source source, RowSearch search) {
@@ -197,9 +193,9 @@ final class JoinInputCollector {
         }
     }
 
-    private Set<Key> keys(Join join, Side side, List<JoinArrival> joinArrivals) {
-        return joinArrivals.stream()
-                .map(joinArrival -> Key.of(join.key(), side, joinArrival.row(), new Failures()))
+    private Set<Key> keys(Join join, Side side, List<JoinArrival> arrivals) {
+        return arrivals.stream()
+                .map(arrival -> Key.of(join.key(), side, arrival.row(), new Failures()))
                 .filter(Objects::nonNull)
                 .collect(Collectors.toCollection(LinkedHashSet::new));
     }

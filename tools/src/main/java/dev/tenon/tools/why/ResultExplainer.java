@@ -21,10 +21,10 @@ final class ResultExplainer {
                 explainer.state() == null ? new Header() : explainer.state().header();
     }
 
-    void tell(JoinArrival joinArrival) {
-        RowTrace trace = requireNonNull(joinArrival.trace());
+    void tell(JoinArrival arrival) {
+        RowTrace trace = requireNonNull(arrival.trace());
         Optional<String> failing =
-                Phrases.failing(explainer.plan().where(), joinArrival.row().values());
+                Phrases.failing(explainer.plan().where(), arrival.row().values());
         if (failing.isPresent()) {
             trace.say(
                     Explanation.Outcome.FILTERED,
@@ -33,9 +33,9 @@ final class ResultExplainer {
         }
         List<Output> outputs;
         try {
-            outputs = explainer.dryRun().outputsOf(joinArrival.row(), header);
-        } catch (PauseSignal halt) {
-            trace.say(Explanation.Outcome.REJECTED, "Its result stops the pipeline: " + halt.getMessage() + ".");
+            outputs = explainer.dryRun().outputsOf(arrival.row(), header);
+        } catch (PauseSignal pause) {
+            trace.say(Explanation.Outcome.REJECTED, "Its result stops the pipeline: " + pause.getMessage() + ".");
             return;
         }
         Output output = outputs.stream()

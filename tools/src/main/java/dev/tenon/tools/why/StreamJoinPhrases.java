@@ -13,17 +13,7 @@ import java.util.List;
 import java.util.Set;
 
 /** Puts the time bound of a stream join into words. */
-final class StreamJoinPhrases {
-    private final Plan plan;
-
-    private final Join planned;
-    private final StreamMatcher join;
-
-    StreamJoinPhrases(Plan plan, Join planned, StreamMatcher join) {
-        this.plan = plan;
-        this.planned = planned;
-        this.join = join;
-    }
+record StreamJoinPhrases(Plan plan, Join planned, StreamMatcher join) {
 
     /** Where a side's partners come from. */
     String other(Side side) {

@@ -4,6 +4,7 @@ import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.state.Clock;
 import dev.tenon.state.MemoryStores;
+import dev.tenon.state.Store;
 import dev.tenon.state.Stores;
 import dev.tenon.tools.cli.Failure;
 import dev.tenon.tools.cli.JsonOption;
@@ -94,22 +95,17 @@ public final class WhyCommand implements Subcommand {
                 return Explanations.live(Engines.forReading(pipeline, stores.of(pipeline.name())), question, limit);
             }
         }
-        Map<Feed, String> files = inputs.sources(pipeline).files();
         Map<String, String> paths = new HashMap<>();
+        inputs.sources(pipeline).files().forEach((feed, path) -> paths.put(feed.name(), path));
+
         for (Feed feed : pipeline.feeds()) {
-            if (!files.containsKey(feed)) {
+            if (!paths.containsKey(feed.name())) {
                 throw Failure.wrongCall(
                         "%s is not read from a file: add --redis URL or --state DIR to ask the running pipeline, or --input %s=FILE"
                                 .formatted(feed.name(), feed.name()));
             }
-            paths.put(feed.name(), files.get(feed));
         }
-        return Explainer.of(
-                pipeline,
-                question,
-                new FileInputHistory(pipeline, paths),
-                null,
-                new MemoryStores(Clock.SYSTEM).of(pipeline.name()),
-                limit);
+        Store scratch = new MemoryStores(Clock.SYSTEM).of(pipeline.name());
+        return Explainer.of(pipeline, question, new FileInputHistory(pipeline, paths), null, scratch, limit);
     }
 }
