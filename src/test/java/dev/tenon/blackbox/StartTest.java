@@ -26,7 +26,7 @@ class StartTest {
     private static final String ARCHIVE = "shared objects file";
     private static final String MAIN = "dev.tenon.functions.Main";
     private static final String UNUSED =
-            ".*\\.(h2|debezium|cdc|connectors\\.(rate|socket)|kafka|avro|hadoop|parquet|delta|postgresql|mysql|mariadb)\\..*";
+            ".*(io\\.debezium|\\.(h2|cdc|connectors\\.(rate|socket)|kafka|avro|hadoop|parquet|delta|postgresql|mysql|mariadb))\\..*";
 
     @TempDir
     Path folder;
