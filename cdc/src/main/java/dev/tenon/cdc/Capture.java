@@ -1,6 +1,8 @@
 package dev.tenon.cdc;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toList;
 
 import dev.tenon.core.spec.Feed;
 import dev.tenon.engine.connector.ExternalResource;
@@ -8,7 +10,9 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /**
  * The feeds of one pipeline that come from one database, and so share a Debezium connector.
@@ -19,14 +23,9 @@ public record Capture(String pipeline, String name, List<Feed> feeds) implements
 
     /** Groups the feeds into one capture for each database. */
     public static List<Capture> of(String pipeline, List<Feed> feeds) {
-        Map<String, List<Feed>> byDatabase = new LinkedHashMap<>();
-        for (Feed feed : feeds) {
-            if (feed.from() instanceof DatabaseTable table) {
-                byDatabase
-                        .computeIfAbsent(table.address().toString(), unused -> new ArrayList<>())
-                        .add(feed);
-            }
-        }
+        Map<String, List<Feed>> byDatabase = feeds.stream()
+                .filter(feed -> feed.from() instanceof DatabaseTable)
+                .collect(groupingBy(feed -> tableOf(feed).address().toString(), LinkedHashMap::new, toList()));
         Map<String, Integer> namesakes = new HashMap<>();
         List<Capture> captures = new ArrayList<>();
         for (List<Feed> shared : byDatabase.values()) {
@@ -53,12 +52,16 @@ public record Capture(String pipeline, String name, List<Feed> feeds) implements
 
     @Override
     public Leftovers find(Map<String, String> checkpoint) {
-        return Databases.load().leftovers(this, checkpoint);
+        try (DatabaseLog log = DatabaseLog.open(this)) {
+            return log.leftovers(new CaptureCheckpoint(checkpoint));
+        }
     }
 
     @Override
     public void remove(Map<String, String> checkpoint) {
-        Databases.load().remove(this, checkpoint);
+        try (DatabaseLog log = DatabaseLog.open(this)) {
+            log.remove(new CaptureCheckpoint(checkpoint));
+        }
     }
 
     /** The options of all its feeds. */
@@ -73,5 +76,14 @@ public record Capture(String pipeline, String name, List<Feed> feeds) implements
         Map<String, DatabaseTable> tables = new LinkedHashMap<>();
         feeds.forEach(feed -> tables.putIfAbsent(tableOf(feed).quotedName(), tableOf(feed)));
         return List.copyOf(tables.values());
+    }
+
+    /** Returns the passwords that must be masked in what a library says. */
+    List<String> secrets() {
+        List<String> secrets = new ArrayList<>(List.of(address().password()));
+        Stream.concat(options().entrySet().stream(), address().parameters().entrySet().stream())
+                .filter(setting -> setting.getKey().toLowerCase(Locale.ROOT).contains("password"))
+                .forEach(setting -> secrets.add(setting.getValue()));
+        return secrets;
     }
 }

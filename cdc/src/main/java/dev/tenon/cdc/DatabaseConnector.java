@@ -4,33 +4,39 @@ import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.From;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.Setting;
+import dev.tenon.core.spec.Source;
 import dev.tenon.core.spec.SourceKind;
+import dev.tenon.core.spec.Table;
 import dev.tenon.engine.connector.Check;
 import dev.tenon.engine.connector.ExternalResource;
 import dev.tenon.engine.connector.ReaderSetup;
 import dev.tenon.engine.connector.Sample;
 import dev.tenon.engine.connector.SourceConnector;
 import dev.tenon.engine.connector.SourceReader;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The CDC source, configured as {@code postgres: {url, table, options}} or likewise as {@code mysql}. */
-public final class DatabaseConnector implements SourceConnector<DatabaseTable> {
-    private final DatabaseSettings syntax;
-
-    private DatabaseConnector(DatabaseSettings syntax) {
-        this.syntax = syntax;
-    }
+public record DatabaseConnector(boolean isPostgres, String example) implements SourceConnector<DatabaseTable> {
+    /** Debezium options that users may not set, because Tenon relies on them to lose no change. */
+    private static final Pattern RESERVED = Pattern.compile("name|connector\\.class|topic\\.prefix|plugin\\.name"
+            + "|offset\\..*|schema\\.history\\.internal|(table|schema|database|message\\.prefix)\\.(in|ex)clude\\.list"
+            + "|slot\\.drop\\.on\\.stop|publication\\.autocreate\\.mode|database\\.(hostname|port|dbname)"
+            + "|transforms.*|notification\\..*|record\\.processing\\..*");
 
     public static DatabaseConnector postgres() {
-        return new DatabaseConnector(new DatabaseSettings(true, "postgresql://user:password@host:5432/db"));
+        return new DatabaseConnector(true, "postgresql://user:password@host:5432/db");
     }
 
     public static DatabaseConnector mysql() {
-        return new DatabaseConnector(new DatabaseSettings(false, "mysql://user:password@host:3306/db"));
+        return new DatabaseConnector(false, "mysql://user:password@host:3306/db");
     }
 
     @Override
@@ -40,19 +46,37 @@ public final class DatabaseConnector implements SourceConnector<DatabaseTable> {
 
     @Override
     public From parseFrom(Setting settings) {
-        return syntax.from(settings);
+        Setting.Keys mapping = isPostgres
+                ? settings.mapping().allow("url", "table", "options", "skip-changes", "slot-may-fill-disk")
+                : settings.mapping().allow("url", "table", "options", "skip-changes");
+        DatabaseAddress address = address(mapping.required("url", example));
+        Setting table = mapping.required("table", isPostgres ? "public.customers" : "customers");
+        try {
+            DatabaseTable named = DatabaseUrl.table(address, table.text());
+            return new DatabaseTable(
+                    address,
+                    named.schema(),
+                    named.table(),
+                    mapping.optional("options").map(DatabaseConnector::options).orElse(Map.of()),
+                    mapping.optional("skip-changes").map(Setting::flag).orElse(false),
+                    mapping.optional("slot-may-fill-disk").map(Setting::flag).orElse(false));
+        } catch (IllegalArgumentException wrong) {
+            throw table.error(
+                    "in %s, %s".formatted(settings.name(), wrong.getMessage()),
+                    "write it as {url: \"%s\", table: customers}".formatted(example));
+        }
     }
 
     @Override
     public Optional<String> standIn(String key, String variable) {
-        String url = (syntax.isPostgres() ? "postgresql" : "mysql") + "://user@host.invalid/db";
+        String url = (isPostgres ? "postgresql" : "mysql") + "://user@host.invalid/db";
         return Optional.ofNullable(Map.of("url", url, "table", variable).get(key));
     }
 
     @Override
     public List<SourceReader> readers(Map<Feed, DatabaseTable> feeds, ReaderSetup setup) {
         return captures(setup.pipeline(), feeds)
-                .map(capture -> Databases.load().reader(capture, setup))
+                .<SourceReader>map(capture -> new CaptureReader(capture, setup))
                 .toList();
     }
 
@@ -62,9 +86,42 @@ public final class DatabaseConnector implements SourceConnector<DatabaseTable> {
                 .map(capture -> new Check(
                         capture.feeds().stream().map(Feed::name).collect(Collectors.joining(", ")) + ": "
                                 + capture.address(),
-                        () -> Databases.load()
-                                .problems(capture, () -> context.checkpoints().apply(capture.name()))))
+                        () -> problems(capture, () -> context.checkpoints().apply(capture.name()))))
                 .toList();
+    }
+
+    /**
+     * Returns what keeps a capture from running, each with the statement that fixes it. It changes nothing.
+     *
+     * @param checkpoint reads the current checkpoint, which a running replica may advance; empty if it has never run
+     */
+    static List<String> problems(Capture capture, Supplier<Map<String, String>> checkpoint) {
+        Supplier<CaptureCheckpoint> progress = () -> new CaptureCheckpoint(checkpoint.get());
+        try (DatabaseLog log = DatabaseLog.open(capture)) {
+            Inspection inspection = log.inspect();
+            List<String> problems = new ArrayList<>(CapturedFeeds.problemsOfState(capture, progress.get()));
+            inspection.problems().stream()
+                    .map(Inspection.Problem::text)
+                    .distinct()
+                    .forEach(problems::add);
+            if (!problems.isEmpty()) {
+                return problems;
+            }
+            for (Feed feed : capture.feeds()) {
+                if (feed instanceof Table table) {
+                    KeyCheck.of(table, inspection.of(table), log, () -> {})
+                            .problem()
+                            .ifPresent(problems::add);
+                }
+            }
+            // A gap is a problem only for a source, since a table recovers with a new snapshot.
+            if (capture.feeds().stream().anyMatch(Source.class::isInstance)) {
+                String fix =
+                        ", so a source would miss rows; to read its table again, stop the replicas and run:\n  tenon reset PIPELINE --yes";
+                log.gap(progress).ifPresent(cause -> problems.add(cause + fix));
+            }
+            return problems;
+        }
     }
 
     @Override
@@ -79,5 +136,34 @@ public final class DatabaseConnector implements SourceConnector<DatabaseTable> {
 
     private static Stream<Capture> captures(Pipeline pipeline, Map<Feed, DatabaseTable> feeds) {
         return Capture.of(pipeline.name(), List.copyOf(feeds.keySet())).stream();
+    }
+
+    private DatabaseAddress address(Setting url) {
+        try {
+            DatabaseAddress address = DatabaseUrl.parse(url.text());
+            if (address.isPostgres() != isPostgres) {
+                throw url.error(
+                        url.name() + " is that of another kind of database",
+                        "put it under " + (isPostgres ? "mysql" : "postgres"));
+            }
+            return address;
+        } catch (IllegalArgumentException wrong) {
+            throw url.error(url.name() + " " + wrong.getMessage(), "write it as " + example);
+        }
+    }
+
+    private static Map<String, String> options(Setting value) {
+        Map<String, String> options = new HashMap<>();
+        value.mapping().entries().forEach((name, setting) -> {
+            if (RESERVED.matcher(name).matches()) {
+                throw setting.errorAtKey("Tenon sets the option " + name + " itself", "remove it");
+            }
+            options.put(
+                    name,
+                    name.equals("snapshot.mode")
+                            ? setting.oneOf(List.of("initial", "no_data"))
+                            : setting.textOrEmpty());
+        });
+        return Map.copyOf(options);
     }
 }

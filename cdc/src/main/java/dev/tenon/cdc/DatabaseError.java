@@ -6,7 +6,7 @@ import dev.tenon.engine.connector.ConnectorError;
 public final class DatabaseError extends ConnectorError {
     private static final long serialVersionUID = 1;
 
-    private DatabaseError(String message, boolean mayPass) {
+    DatabaseError(String message, boolean mayPass) {
         super(message, mayPass);
     }
 

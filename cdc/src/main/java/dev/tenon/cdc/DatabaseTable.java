@@ -5,6 +5,7 @@ import dev.tenon.core.spec.SourceKind;
 import dev.tenon.core.spec.TableShape;
 import java.time.Duration;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A table of a database, read by change data capture.
@@ -22,18 +23,24 @@ public record DatabaseTable(
         boolean skipsChanges,
         boolean slotMayFillDisk)
         implements CatalogTable {
-    public DatabaseTable(DatabaseAddress address, String schema, String table, Map<String, String> options) {
-        this(address, schema, table, options, false, false);
-    }
 
     @Override
     public String qualifiedName() {
         return schema + "." + table;
     }
 
-    /** Whether {@code other}, which must be in the same database, names this table. */
-    public boolean isSameTable(DatabaseTable other) {
-        return table.equals(other.table) && schema.equals(other.schema);
+    /** Whether this is the table of that name in its database. */
+    boolean isNamed(@Nullable String otherSchema, @Nullable String otherTable) {
+        return table.equals(otherTable) && schema.equals(otherSchema);
+    }
+
+    boolean isSameTable(DatabaseTable other) {
+        return isNamed(other.schema, other.table);
+    }
+
+    /** Returns another table of the same database, with no options. */
+    DatabaseTable sibling(String otherSchema, String otherTable) {
+        return new DatabaseTable(address, otherSchema, otherTable, Map.of(), false, false);
     }
 
     /** Returns the qualified name, quoted for use in SQL. */
@@ -68,7 +75,10 @@ public record DatabaseTable(
 
     @Override
     public TableShape shape() {
-        return Databases.load().shape(this);
+        try (SqlConnection sql = SqlConnection.connect(address, options, Map.of())) {
+            return DatabaseCatalog.shape(sql, this)
+                    .orElseThrow(() -> DatabaseError.lasting(DatabaseCatalog.missing(this)));
+        }
     }
 
     @Override

@@ -2,6 +2,7 @@ package dev.tenon.cdc;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tenon.cdc.DatabaseAddress.Product;
 import java.net.URLDecoder;
 import java.util.HashMap;
 import java.util.Locale;
@@ -38,12 +39,12 @@ public final class DatabaseUrl {
             }
             login = parts.group("login").split(":", 2);
         }
-        DatabaseAddress.Product product = switch (parts.group("scheme").toLowerCase(Locale.ROOT)) {
-            case "mysql" -> DatabaseAddress.Product.MYSQL;
-            case "mariadb" -> DatabaseAddress.Product.MARIADB;
-            default -> DatabaseAddress.Product.POSTGRESQL;
+        Product product = switch (parts.group("scheme").toLowerCase(Locale.ROOT)) {
+            case "mysql" -> Product.MYSQL;
+            case "mariadb" -> Product.MARIADB;
+            default -> Product.POSTGRESQL;
         };
-        int usualPort = product == DatabaseAddress.Product.POSTGRESQL ? 5432 : 3306;
+        int usualPort = product == Product.POSTGRESQL ? 5432 : 3306;
         int port = parts.group("port") == null ? usualPort : Integer.parseInt(parts.group("port"));
         if (port < 1 || port > LAST_PORT) {
             throw new IllegalArgumentException("has a port outside 1 to " + LAST_PORT);
@@ -62,7 +63,7 @@ public final class DatabaseUrl {
      *
      * @throws IllegalArgumentException with what is wrong, as a sentence
      */
-    public static DatabaseTable table(DatabaseAddress address, String name, Map<String, String> options) {
+    public static DatabaseTable table(DatabaseAddress address, String name) {
         String part = "(\"(?:[^\"]|\"\")+\"|`(?:[^`]|``)+`|[^.\"`]+)";
         Matcher parts = Pattern.compile("(?:" + part + "\\.)?" + part).matcher(name.strip());
         if (!parts.matches()) {
@@ -75,7 +76,7 @@ public final class DatabaseUrl {
         if (schema.isEmpty() || (address.isPostgres() && address.database().isEmpty())) {
             throw new IllegalArgumentException("the URL names no database");
         }
-        return new DatabaseTable(address, schema, unquoted(parts.group(2)), options);
+        return new DatabaseTable(address, schema, unquoted(parts.group(2)), Map.of(), false, false);
     }
 
     private static String unquoted(String name) {

@@ -1,16 +1,18 @@
 package dev.tenon.cdc;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import dev.tenon.core.spec.Column;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.TableShape;
+import dev.tenon.core.value.Type;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.Split;
 import dev.tenon.engine.connector.ConnectorError;
 import dev.tenon.engine.connector.Sample;
 import dev.tenon.engine.decode.FeedDecoder;
+import dev.tenon.engine.decode.TypedRecord;
 import dev.tenon.formats.Decoders;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -19,13 +21,14 @@ import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
 /**
  * A database's table as a sample, named as {@code postgresql://user:password@host/db/TABLE}.
  *
  * @param isStream whether its inserts are the stream
  */
-record SampleTable(DatabaseTable table, TableShape shape, List<String> rows, boolean isStream)
+record SampleTable(DatabaseTable table, TableShape shape, List<TypedRecord> rows, boolean isStream)
         implements Sample.OfTable {
     private static final int SAMPLED_ROWS = 10_000;
     private static final Pattern PARTS = Pattern.compile("(.*://.*[^/]/[^/@?]+)/([^/@?]+)(\\?.*)?");
@@ -41,19 +44,31 @@ record SampleTable(DatabaseTable table, TableShape shape, List<String> rows, boo
         DatabaseTable table;
         try {
             table = DatabaseUrl.table(
-                    DatabaseUrl.parse(parts.group(1) + Objects.requireNonNullElse(parts.group(3), "")),
-                    parts.group(2),
-                    Map.of());
+                    DatabaseUrl.parse(parts.group(1) + Objects.requireNonNullElse(parts.group(3), "")), parts.group(2));
         } catch (IllegalArgumentException wrong) {
             throw new ConnectorError.BadAddress("a database's URL cannot be read: " + example);
         }
-        Databases databases = Databases.load();
-        TableShape shape = databases.shape(table);
+        TableShape shape = table.shape();
         return new SampleTable(
-                table,
-                shape,
-                databases.sample(table, SAMPLED_ROWS),
-                shape.primaryKey().isEmpty());
+                table, shape, read(table, shape.columns()), shape.primaryKey().isEmpty());
+    }
+
+    /** Reads some rows, with each value as the text that the database prints. */
+    private static List<TypedRecord> read(DatabaseTable table, List<Column> columns) {
+        DatabaseAddress address = table.address();
+        String texts = columns.stream()
+                .map(column -> (address.isPostgres()
+                                ? "to_json(%s) #>> '{}'"
+                                : column.type() == Type.BOOLEAN ? "%s + 0" : "CAST(%s AS CHAR)")
+                        .formatted(address.quote(column.name())))
+                .collect(Collectors.joining(", "));
+        List<String> names = columns.stream().map(Column::name).toList();
+        try (SqlConnection sql = SqlConnection.connect(address, table.options(), Map.of())) {
+            sql.run(address.isPostgres() ? "SET TIME ZONE 'UTC'" : "SET time_zone = '+00:00'");
+            return sql.run("SELECT %s FROM %s LIMIT %d".formatted(texts, table.quotedName(), SAMPLED_ROWS)).stream()
+                    .map(row -> new TypedRecord(names, new ArrayList<>(row)))
+                    .toList();
+        }
     }
 
     @Override
@@ -97,7 +112,7 @@ record SampleTable(DatabaseTable table, TableShape shape, List<String> rows, boo
 
     @Override
     public void scan(Records records) {
-        rows.forEach(row -> records.json(row.getBytes(UTF_8)));
+        rows.forEach(row -> records.json(row.text()));
     }
 
     @Override
@@ -105,8 +120,7 @@ record SampleTable(DatabaseTable table, TableShape shape, List<String> rows, boo
         FeedDecoder decoder = Decoders.of(feed);
         Split split = new Split(name(), true);
         for (int i = 0; i < rows.size(); i++) {
-            inputs.accept(
-                    decoder.decode(new Origin.Offset(split, i), rows.get(i).getBytes(UTF_8), attribute -> null));
+            inputs.accept(decoder.decode(new Origin.Offset(split, i), rows.get(i), attribute -> null));
         }
     }
 }

@@ -166,7 +166,7 @@ class DatabaseSourceTest {
             assertThat(rig.numbersUpTo(4)).containsExactly(1L, 2L, 4L);
 
             try (Rig later = rig.next()) {
-                Databases.load().remove(later.capture(), later.checkpoint());
+                later.capture().remove(later.checkpoint());
                 sql("INSERT INTO orders VALUES (5)");
                 assertThat(later.problems()).singleElement().asString().contains("has gone", "tenon reset");
                 assertThat(later.start().awaitPause()).contains("has gone", "tenon resume reads on without them");

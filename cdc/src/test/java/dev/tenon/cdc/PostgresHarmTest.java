@@ -115,10 +115,7 @@ class PostgresHarmTest {
         try (Rig rig = lost.next().start()) {
             String failure = rig.awaitFailure();
             assertThat(failure).contains("is lost");
-            assertThat(Databases.load()
-                            .leftovers(rig.capture(), rig.checkpoint())
-                            .foreign())
-                    .hasSize(1);
+            assertThat(rig.capture().find(rig.checkpoint()).foreign()).hasSize(1);
             rig.drop();
             assertThat(slotsAndPublications()).isEqualTo("2");
 

@@ -56,7 +56,6 @@ final class Rig implements AutoCloseable {
             new ConnectorKinds(Map.of("postgres", DatabaseConnector::postgres, "mysql", DatabaseConnector::mysql));
     private static final Stores STORES =
             RedisStores.connect(RedisServer.shared().url());
-    private static final Databases DATABASES = Databases.load();
 
     final Pipeline pipeline;
     final Engine engine;
@@ -149,7 +148,7 @@ final class Rig implements AutoCloseable {
     }
 
     List<String> problems() {
-        return DATABASES.problems(capture(), this::checkpoint);
+        return DatabaseConnector.problems(capture(), this::checkpoint);
     }
 
     Map<String, String> checkpoint() {
@@ -163,7 +162,7 @@ final class Rig implements AutoCloseable {
     Rig start(boolean isTrial) {
         engine.open(Feed::from);
         runner = new SourceRunner(engine, warnings::add, failure::set);
-        runner.start(List.of(DATABASES.reader(
+        runner.start(List.of(new CaptureReader(
                 capture(),
                 new ReaderSetup(pipeline, ReaderSetup.Purpose.RUN, isTrial, () -> false, Map.of(), warnings::add))));
         return this;
@@ -268,7 +267,7 @@ final class Rig implements AutoCloseable {
     /** Like {@code tenon drop}. */
     void drop() {
         close();
-        DATABASES.remove(capture(), checkpoint());
+        capture().remove(checkpoint());
         store().erase();
     }
 

@@ -62,13 +62,7 @@ class NativeImageTest {
         }
 
         assertThat(found)
-                .containsExactlyInAnyOrder(
-                        "CaptureCheckpoint",
-                        "Databases",
-                        "DebeziumInternals",
-                        "DeltaTables",
-                        "PostgresTask",
-                        "SqlConnection");
+                .containsExactlyInAnyOrder("CaptureCheckpoint", "DebeziumInternals", "PostgresTask", "SqlConnection");
     }
 
     @Test

@@ -14,7 +14,6 @@ public final class DatabaseSteps {
     @BuildStep
     List<ServiceProviderBuildItem> services() {
         return Stream.of(
-                        "dev.tenon.cdc.Databases",
                         "java.sql.Driver",
                         "io.debezium.spi.snapshot.Snapshotter",
                         "io.debezium.snapshot.spi.SnapshotLock",
@@ -56,14 +55,14 @@ public final class DatabaseSteps {
     @BuildStep
     ReflectiveClassBuildItem mappedToJson(Libraries libraries) {
         return ReflectiveClassBuildItem.builder(libraries.matching(
-                        "dev\\.tenon\\.cdc\\.embedded\\.(LogOffset|TableSignature|CaptureCheckpoint\\$.*)",
+                        "dev\\.tenon\\.cdc\\.(LogOffset|TableSignature|CaptureCheckpoint\\$.*)",
                         "io\\.debezium\\..*\\.MariaDbCharsetRegistry\\$.*"))
                 .methods()
                 .fields()
                 .build();
     }
 
-    /** The classes whose private fields {@code dev.tenon.cdc.embedded.DebeziumInternals} reads or replaces. */
+    /** The classes whose private fields {@code dev.tenon.cdc.DebeziumInternals} reads or replaces. */
     @BuildStep
     ReflectiveClassBuildItem debeziumInternals(Libraries libraries) {
         return ReflectiveClassBuildItem.builder(libraries.subtypesOf(

@@ -39,6 +39,13 @@ public record Table(
         this(name, schema, key, time, watermark, idle, from, null, ChangeFormat.DETECTED);
     }
 
+    /** Returns the names of the key's columns, for a message. */
+    public String keyNames() {
+        return key.stream()
+                .map(position -> schema.columns().get(position).name())
+                .collect(Collectors.joining(", "));
+    }
+
     /** The time in a row's {@code time} column, if the table names one and it is not NULL. */
     public OptionalLong ownTime(@Nullable Object[] values) {
         if (time.isEmpty() || !(values[time.getAsInt()] instanceof Long value)) {

@@ -1,0 +1,236 @@
+package dev.tenon.cdc;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.table.TableChange;
+import dev.tenon.core.time.Times;
+import dev.tenon.engine.Input;
+import dev.tenon.state.Clock;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.apache.kafka.connect.source.SourceRecord;
+
+/** Reads the log from the stored offset, and commits each batch of changes together with the offset after it. */
+final class LogReader implements AutoCloseable {
+    private static final long NAP_MICROS = 20_000;
+    private static final long BUSY_NAP_MICROS = 2000;
+    private static final long CONFIRM_EVERY_MICROS = 500_000;
+    private static final long MEASURE_EVERY_MICROS = 2_000_000;
+
+    private final LeaseEpoch epoch;
+    private final CapturedFeeds watch;
+    private final CaptureCommitter commits;
+    private final Heartbeats heartbeats;
+    private final List<Feed> feeds;
+    private final Map<String, TableInputs> tables = new HashMap<>();
+    private final Map<String, SourceInputs> sources = new HashMap<>();
+    private final Map<String, TableInputs.Keying> keyings = new HashMap<>();
+    private final List<String> history;
+    private final RecordCursor cursor;
+    private final DebeziumTask connector;
+    private final long firstHeartbeat;
+    private final Set<Input> acceptedInTransaction = new HashSet<>();
+    private List<Input> inputs = new ArrayList<>();
+    private LogOffset stored;
+    private int historyStored;
+    private long heartbeatMicros = Times.BEGINNING;
+    private String doubtedTransaction = "";
+    private long nextConfirmation;
+    private long nextMeasurement;
+
+    LogReader(LeaseEpoch epoch, LogOffset place) {
+        this.epoch = epoch;
+        this.watch = epoch.watch;
+        this.commits = epoch.commits;
+        this.heartbeats = epoch.heartbeats;
+        this.feeds = watch.followedFeeds();
+        for (Feed feed : feeds) {
+            if (feed instanceof Table table) {
+                tables.put(table.name(), new TableInputs(table, epoch.capture.name()));
+            } else {
+                sources.put(
+                        feed.name(),
+                        new SourceInputs((Source) feed, epoch.log.needs.required(feed), epoch.capture.name()));
+            }
+        }
+        this.stored = place;
+        this.history = new CopyOnWriteArrayList<>(commits.progress().history());
+        this.historyStored = history.size();
+        this.cursor = new RecordCursor(epoch.capture, place, commits.progress().generation(), heartbeats::isOwn, this);
+        this.firstHeartbeat = heartbeats.beat();
+        this.connector = epoch.log.stream(place, watch, history, commits);
+    }
+
+    /** Reads until a feed needs a snapshot, and the log has been read up to the present. */
+    void readUntilSnapshotIsDue() {
+        while (watch.needingSnapshot().isEmpty() || !heartbeats.hasReturned(firstHeartbeat)) {
+            take(poll());
+        }
+    }
+
+    /** Reads the transactions that a snapshot includes, and stops before the first that it does not. */
+    void readUpTo(LogOffset snapshot) {
+        heartbeats.beat();
+        while (true) {
+            List<SourceRecord> records = poll();
+            List<SourceRecord> earlier = records.stream()
+                    .takeWhile(record -> !RecordCursor.isPast(record, snapshot.start()))
+                    .toList();
+            take(earlier);
+            if (earlier.size() < records.size()) {
+                return;
+            }
+        }
+    }
+
+    private List<SourceRecord> poll() {
+        commits.checkWanted();
+        epoch.marks.beginIfNeeded();
+        heartbeats.beatIfDue();
+        if (Clock.SYSTEM.nowMicros() >= nextMeasurement) {
+            nextMeasurement = Clock.SYSTEM.nowMicros() + MEASURE_EVERY_MICROS;
+            epoch.log.slotLagBytes().ifPresent(commits::reportSlotLag);
+            // The catalog is also checked on a timer, since a log that has begun to omit changes may omit heartbeats
+            // too.
+            watch.reviewIfChanged();
+        }
+        return connector.poll(epoch.marks.isBusy() ? BUSY_NAP_MICROS : NAP_MICROS);
+    }
+
+    private void take(List<SourceRecord> records) {
+        if (!records.stream().allMatch(RecordCursor::isEmptyTransaction)) {
+            watch.reviewIfChanged();
+            keyings.clear();
+        }
+        records.forEach(cursor::take);
+        if (heartbeatMicros != Times.BEGINNING || !inputs.isEmpty()) {
+            flush();
+            watch.takeRequests(epoch.engine.lastStatus());
+        }
+    }
+
+    private void flush() {
+        for (Feed feed : feeds) {
+            if (feed instanceof Table table && heartbeatMicros != Times.BEGINNING) {
+                inputs.add(watch.signal(table, new TableChange.Heartbeat(heartbeatMicros)));
+            }
+        }
+        heartbeatMicros = Times.BEGINNING;
+        inputs.addAll(epoch.marks.takeReached());
+        LogOffset place = cursor.place();
+        Map<String, String> checkpoint = new HashMap<>(CaptureCheckpoint.ofPlace(place, cursor.generation()));
+        List<String> grown = List.copyOf(history);
+        int added = CheckpointedSchemaHistory.upTo(grown.subList(historyStored, grown.size()), place.start())
+                .size();
+        if (added > 0) {
+            checkpoint.putAll(CaptureCheckpoint.ofHistory(grown.subList(0, historyStored + added)));
+        }
+        commits.commit(inputs, checkpoint);
+        inputs = new ArrayList<>();
+        historyStored += added;
+        if (!place.equals(stored)) {
+            stored = place;
+            epoch.owner.advanced();
+        }
+        if (Clock.SYSTEM.nowMicros() >= nextConfirmation && !place.isInside()) {
+            nextConfirmation = Clock.SYSTEM.nowMicros() + CONFIRM_EVERY_MICROS;
+            connector.confirm(place.start());
+        }
+    }
+
+    void heartbeat(long timeMicros, long number) {
+        heartbeats.heard(number);
+        heartbeatMicros = Math.max(heartbeatMicros, heartbeats.believed(timeMicros));
+    }
+
+    void change(LogChange change) {
+        long time = heartbeats.believed(change.timeMicros());
+        for (Feed feed : feeds) {
+            if (!Capture.tableOf(feed).isSameTable(change.table())) {
+                continue;
+            }
+            if (feed instanceof Table table) {
+                toTable(table, change, time);
+            } else {
+                toSource(feed, change);
+            }
+        }
+    }
+
+    private void toTable(Table table, LogChange change, long timeMicros) {
+        TableInputs.Keying keying = keyings.computeIfAbsent(table.name(), unused -> watch.keying(table));
+        TableInputs translator = requireNonNull(tables.get(table.name()));
+        try {
+            if (!watch.needsSnapshot(table)) {
+                translator.translate(change, timeMicros, keying, inputs);
+            } else if (!keying.keepsVersions()) {
+                // Only temporal joins will see these versions. What cannot be read is left to the snapshot.
+                List<Input> history = new ArrayList<>();
+                translator.translate(change, timeMicros, new TableInputs.Keying(false, false), history);
+                history.stream().filter(Input.Change.class::isInstance).forEach(inputs::add);
+            }
+        } catch (TableInputs.NeedsSnapshot needed) {
+            watch.reload(table, String.valueOf(needed.getMessage()), inputs);
+        }
+    }
+
+    private void toSource(Feed source, LogChange change) {
+        SourceInputs translator = requireNonNull(sources.get(source.name()));
+        String table = change.table().qualifiedName();
+        if (change.kind() == LogChange.Kind.INSERT) {
+            for (String column : translator.lacking(requireNonNull(change.after()))) {
+                raise(new Input.Doubt(
+                        source,
+                        "lacks " + column,
+                        "the source %s cannot be read on: rows were inserted into %s while it had no column %s; declare that with optional: true to read them with NULL; tenon resume rejects them"
+                                .formatted(source.name(), table, column)));
+            }
+            inputs.add(translator.inserted(change));
+        } else if (!Capture.tableOf(source).skipsChanges() && !translator.isUntouchedBy(change)) {
+            String cause = change.kind() == LogChange.Kind.TRUNCATE
+                    ? table + " has been truncated"
+                    : "a row of %s has been %s".formatted(table, change.after() == null ? "deleted" : "updated");
+            CapturedFeeds.doubt(source, new TableDrift(TableDrift.Kind.CHANGES, cause), cursor.transactionId())
+                    .ifPresent(this::raise);
+        }
+    }
+
+    void unlogged(LogNotice.Unlogged notice) {
+        for (Feed feed : feeds) {
+            if (!Capture.tableOf(feed).isSameTable(notice.table())) {
+                continue;
+            }
+            if (feed instanceof Table table) {
+                watch.reload(table, notice.drift().cause(), inputs);
+            } else {
+                CapturedFeeds.doubt(feed, notice.drift(), cursor.transactionId())
+                        .ifPresent(this::raise);
+            }
+        }
+    }
+
+    /** Commits everything before a doubt and then the doubt, which throws unless the user has already accepted it. */
+    private void raise(Input doubt) {
+        if (!doubtedTransaction.equals(cursor.transactionId())) {
+            doubtedTransaction = cursor.transactionId();
+            acceptedInTransaction.clear();
+        }
+        if (acceptedInTransaction.add(doubt)) {
+            flush();
+            commits.commit(List.of(doubt), Map.of());
+        }
+    }
+
+    @Override
+    public void close() {
+        connector.close();
+    }
+}
