@@ -45,6 +45,9 @@ class DatabaseTlsTest {
                 follows(server, database, url.replace("mysql:", "mariadb:") + "?sslMode=preferred");
                 assertThatThrownBy(() -> follows(server, database, url + "?sslMode=disabled"))
                         .hasMessageContaining("cannot connect");
+                assertThatThrownBy(() -> follows(server, database, url + "?sslMode=VERIFY_IDENTITY"))
+                        .hasMessageContaining("the server's certificate is refused")
+                        .hasMessageContaining("trust");
             }
         }
     }

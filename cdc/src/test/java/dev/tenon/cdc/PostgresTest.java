@@ -157,8 +157,8 @@ class PostgresTest {
                                             .formatted(written))
                                     .equals("t"));
             assertThat(rig.engine.status().slotLags()).containsOnlyKeys("c", "e");
-            assertThat(Databases.load()
-                            .problems(rig.capture(), () -> overtaken.isEmpty() ? rig.checkpoint() : overtaken.remove()))
+            assertThat(DatabaseConnector.problems(
+                            rig.capture(), () -> overtaken.isEmpty() ? rig.checkpoint() : overtaken.remove()))
                     .as("a check during which the reader moves on")
                     .isEmpty();
         }
@@ -347,6 +347,31 @@ class PostgresTest {
 
             sql("UPDATE people SET name = 'a' WHERE id = 1; UPDATE people SET id = 3, bio = 'y' WHERE id = 1");
             assertThat(rig.rows(1, 3)).containsExactly("", "{'loud':'A?','size':1,'total':2.0}");
+        }
+    }
+
+    @Test
+    void moneyHasTheSameDigitsInTheSnapshotAndInTheLog() {
+        sql(
+                "CREATE TABLE prices (id int PRIMARY KEY, price money NOT NULL DEFAULT 1)",
+                "INSERT INTO prices VALUES (1, 12.5), (2, -20000000)");
+        try (Rig rig = new Rig(Rig.lookup("postgres", url, "prices", "t.price")).start(true)) {
+            rig.catchUp();
+            sql("INSERT INTO prices SELECT id + 2, price FROM prices");
+
+            assertThat(rig.rows(1, 3)).containsOnly("{'price':12.50}");
+            assertThat(rig.rows(2, 4)).containsOnly("{'price':-20000000.00}");
+        }
+    }
+
+    @Test
+    void anOptionThatNamesAMissingClassIsNamed() {
+        sql("CREATE TABLE plain (id int PRIMARY KEY)");
+        String text = Rig.lookup("postgres", url, "plain", "t.id")
+                .replace("table: 'plain'", "table: plain, options: {converters: own, own.type: com.example.Own}");
+        try (Rig rig = new Rig(text).start(true)) {
+            assertThat(rig.awaitFailure())
+                    .contains("the option own.type", "names the class com.example.Own", "remove the option");
         }
     }
 

@@ -4,6 +4,8 @@ import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.SourceKind;
 import dev.tenon.core.spec.Table;
 import dev.tenon.core.value.Timestamps;
+import dev.tenon.delta.kernel.DeltaTables;
+import dev.tenon.delta.kernel.TableEnd;
 import dev.tenon.engine.Backlog;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
@@ -24,9 +26,6 @@ import java.util.function.Consumer;
  */
 public record DeltaFrom(String path, OptionalLong startingVersion, OptionalLong startingMicros, boolean skipsChanges)
         implements VersionedTable {
-    public DeltaFrom(String path) {
-        this(path, OptionalLong.empty(), OptionalLong.empty(), false);
-    }
 
     @Override
     public String connector() {
@@ -61,23 +60,22 @@ public record DeltaFrom(String path, OptionalLong startingVersion, OptionalLong 
 
     @Override
     public long earliestReplayableVersion() {
-        return DeltaTables.load().earliestReplayableVersion(path);
+        return DeltaTables.earliestReplayableVersion(path);
     }
 
     @Override
     public List<String> scan(Feed feed, Consumer<Input> rows) {
-        DeltaTables tables = DeltaTables.load();
-        tables.checkColumns(feed, this);
-        List<String> flaws = feed instanceof Table table ? tables.flaws(table, path) : List.of();
+        DeltaTables.checkColumns(feed, this);
+        List<String> flaws = feed instanceof Table table ? DeltaTables.flaws(table, path) : List.of();
         FeedDecoder decoder = Decoders.of(feed);
         Origin anywhere = new Origin.Event("", "");
-        tables.read(path, json -> rows.accept(decoder.decode(anywhere, json, FeedDecoder.NO_ATTRIBUTES)));
+        DeltaTables.read(path, row -> rows.accept(decoder.decode(anywhere, row, FeedDecoder.NO_ATTRIBUTES)));
         return flaws;
     }
 
     @Override
     public Backlog backlog() {
-        return DeltaTables.load().backlog(path);
+        return new TableEnd(path);
     }
 
     @Override

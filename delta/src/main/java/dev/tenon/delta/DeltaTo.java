@@ -5,6 +5,7 @@ import dev.tenon.core.spec.Setting;
 import dev.tenon.core.spec.SideSink;
 import dev.tenon.core.spec.To;
 import dev.tenon.core.value.Durations;
+import dev.tenon.delta.kernel.DeltaTables;
 import dev.tenon.engine.connector.ReadableSink;
 import dev.tenon.engine.decode.FeedDecoder;
 import java.nio.file.Files;
@@ -12,6 +13,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.function.Consumer;
 
 /**
@@ -56,7 +58,7 @@ public record DeltaTo(String path, List<String> partitionBy, Duration commitEver
 
     @Override
     public void read(long firstOfEachPartition, Consumer<StoredRow> rows) {
-        DeltaTables.load().read(path, json -> rows.accept(new StoredRow(path, json, FeedDecoder.NO_ATTRIBUTES)));
+        DeltaTables.read(path, row -> rows.accept(new StoredRow(path, row.text(), FeedDecoder.NO_ATTRIBUTES)));
     }
 
     @Override
@@ -66,14 +68,13 @@ public record DeltaTo(String path, List<String> partitionBy, Duration commitEver
 
     @Override
     public boolean fits(Pipeline pipeline) {
-        return DeltaTables.load()
-                .problems(DeltaTables.Target.ofResults(pipeline, this))
+        return DeltaTables.problems(DeltaTables.Target.of(pipeline, null, this, OptionalLong.empty()))
                 .isEmpty();
     }
 
     @Override
     public void clear() {
-        DeltaTables.load().clear(path);
+        DeltaTables.clear(path);
     }
 
     @Override

@@ -3,14 +3,9 @@ package dev.tenon.image;
 import io.quarkus.deployment.annotations.BuildStep;
 import io.quarkus.deployment.builditem.nativeimage.NativeImageResourcePatternsBuildItem;
 import io.quarkus.deployment.builditem.nativeimage.ReflectiveClassBuildItem;
-import io.quarkus.deployment.builditem.nativeimage.ServiceProviderBuildItem;
 
 /** Delta Kernel, Parquet, and the little of Hadoop that Parquet uses: its settings and its codecs. */
 public final class DeltaSteps {
-    @BuildStep
-    ServiceProviderBuildItem service() {
-        return ServiceProviderBuildItem.allProvidersFromClassPath("dev.tenon.delta.DeltaTables");
-    }
 
     /** Parquet makes the codec that a file names. These are the ones that need no further library. */
     @BuildStep

@@ -17,6 +17,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -25,27 +26,13 @@ import org.jspecify.annotations.Nullable;
  * Moves staged batches into the table, each exactly once. A commit has a {@code txn} action for each outbox, whose
  * version is that outbox's last batch; a batch up to that number is a duplicate. Any number of processes may commit at
  * once.
+ *
+ * @param input the digest of the run's input files, which each commit records as a further transaction
  */
-final class Committer {
+record Committer(TableDirectory table, Staging staging, OptionalLong input) {
     /** How many bytes of staged batches are sorted into partitions in memory at a time. */
     private static final long SORTED_BYTES =
             Math.min(32L << 20, Runtime.getRuntime().maxMemory() / 64);
-
-    private final TableDirectory table;
-    private final Staging staging;
-    private final Optional<String> inputId;
-    private long rows;
-
-    /**
-     * Creates a committer for one pipeline's staged batches.
-     *
-     * @param inputId a further transaction id for each commit, which identifies the run's input files
-     */
-    Committer(TableDirectory table, Staging staging, Optional<String> inputId) {
-        this.inputId = inputId;
-        this.table = table;
-        this.staging = staging;
-    }
 
     /**
      * Commits the settled batches, and returns the number of rows added.
@@ -60,44 +47,47 @@ final class Committer {
                     staging.batches().stream().filter(isSettled).toList();
             Map<Long, Long> done = committed(snapshot, batches);
             List<Staging.Batch> fresh = batches.stream()
-                    .filter(outputBatch -> outputBatch.sequence() > done.getOrDefault(outputBatch.outbox(), -1L))
+                    .filter(batch -> batch.sequence() > done.getOrDefault(batch.outbox(), -1L))
                     .toList();
-            rows = 0;
+            TableWriter writer = new TableWriter(table);
             if (fresh.isEmpty()
                     || tryToCommit(
-                            snapshot, fresh, later -> committed(later, batches).equals(done))) {
+                            writer,
+                            snapshot,
+                            fresh,
+                            later -> committed(later, batches).equals(done))) {
                 Staging.delete(batches);
-                return rows;
+                return writer.rows();
             }
         }
     }
 
     private Map<Long, Long> committed(Snapshot snapshot, List<Staging.Batch> batches) {
         Map<Long, Long> sequences = new HashMap<>();
-        batches.forEach(outputBatch -> sequences.computeIfAbsent(
-                outputBatch.outbox(),
+        batches.forEach(batch -> sequences.computeIfAbsent(
+                batch.outbox(),
                 outbox -> snapshot.getLatestTransactionVersion(table.kernel(), staging.transactionId(outbox))
                         .orElse(-1L)));
         return sequences;
     }
 
-    private boolean tryToCommit(Snapshot snapshot, List<Staging.Batch> batches, Predicate<Snapshot> stillHolds)
+    private boolean tryToCommit(
+            TableWriter writer, Snapshot snapshot, List<Staging.Batch> batches, Predicate<Snapshot> stillHolds)
             throws IOException {
-        TableWriter writer = new TableWriter(table);
         try {
             write(snapshot, batches, writer);
         } catch (UncheckedIOException failed) {
             writer.discard();
-            if (batches.stream().allMatch(outputBatch -> Files.exists(outputBatch.file()))) {
+            if (batches.stream().allMatch(batch -> Files.exists(batch.file()))) {
                 throw failed;
             }
             return false;
         }
         Map<Long, Long> last = new TreeMap<>();
-        batches.forEach(outputBatch -> last.merge(outputBatch.outbox(), outputBatch.sequence(), Math::max));
+        batches.forEach(batch -> last.merge(batch.outbox(), batch.sequence(), Math::max));
         List<Row> transactions = new ArrayList<>();
         last.forEach((outbox, sequence) -> transactions.add(transaction(staging.transactionId(outbox), sequence)));
-        inputId.ifPresent(id -> transactions.add(transaction(id, 0)));
+        input.ifPresent(digest -> transactions.add(transaction(staging.inputTransactionId(digest), 0)));
         return writer.commit(snapshot, Operation.STREAMING_UPDATE, transactions, stillHolds)
                 .isPresent();
     }
@@ -113,16 +103,15 @@ final class Committer {
             writer.append(
                     snapshot,
                     Map.of(),
-                    Utils.toCloseableIterator(batches.iterator())
-                            .map(outputBatch -> values.batch(rowsOf(outputBatch, values))));
+                    Utils.toCloseableIterator(batches.iterator()).map(batch -> values.batch(rowsOf(batch, values))));
             return;
         }
         for (Iterator<Staging.Batch> rest = batches.iterator(); rest.hasNext(); ) {
             Map<List<@Nullable Object>, List<@Nullable Object[]>> partitions = new LinkedHashMap<>();
             for (long bytes = 0; bytes < SORTED_BYTES && rest.hasNext(); ) {
-                Staging.Batch outputBatch = rest.next();
-                bytes += outputBatch.bytes();
-                for (@Nullable Object[] row : rowsOf(outputBatch, values)) {
+                Staging.Batch batch = rest.next();
+                bytes += batch.bytes();
+                for (@Nullable Object[] row : rowsOf(batch, values)) {
                     partitions
                             .computeIfAbsent(values.partitionOf(row), unused -> new ArrayList<>())
                             .add(row);
@@ -137,17 +126,16 @@ final class Committer {
         }
     }
 
-    private List<@Nullable Object[]> rowsOf(Staging.Batch outputBatch, ResultRows values) {
+    private static List<@Nullable Object[]> rowsOf(Staging.Batch batch, ResultRows values) {
         try {
-            Staging.Results results = Staging.read(outputBatch);
-            List<@Nullable Object[]> converted = new ArrayList<>(results.rows().size());
-            results.rows().forEach(row -> converted.add(values.of(row, results.jsonColumns(), results.rounding())));
-            rows += converted.size();
-            return converted;
+            Staging.Results results = Staging.read(batch);
+            return results.rows().stream()
+                    .map(row -> values.of(row, results.jsonColumns(), results.rounding()))
+                    .toList();
         } catch (ResultRows.Misfit misfit) {
             throw new DeltaError(
                     "the results in %s no longer fit the table: %s\n  undo the change to the table's schema"
-                            .formatted(outputBatch.file(), misfit.getMessage()),
+                            .formatted(batch.file(), misfit.getMessage()),
                     misfit);
         } catch (IOException e) {
             throw new UncheckedIOException(e);

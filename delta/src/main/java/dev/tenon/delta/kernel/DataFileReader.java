@@ -1,6 +1,7 @@
 package dev.tenon.delta.kernel;
 
 import dev.tenon.core.spec.Column;
+import dev.tenon.core.spec.Schema;
 import dev.tenon.core.value.Type;
 import dev.tenon.engine.decode.FieldNames;
 import dev.tenon.engine.decode.TypedRecord;
@@ -53,6 +54,10 @@ final class DataFileReader {
 
     static DataFileReader whole(TableDirectory table, Snapshot schema) {
         return new DataFileReader(table, schema, schema.getSchema().fields(), name -> false, ZoneOffset.UTC);
+    }
+
+    static DataFileReader of(TableDirectory table, Snapshot schema, Schema declared) {
+        return of(table, schema, declared.columns(), declared.timezone());
     }
 
     /** Creates a reader of only the fields that these columns need. */

@@ -27,7 +27,7 @@ import java.util.stream.Collectors;
  * Reads a pipeline's Delta tables while it holds their lease. Keyed tables are read first, and then the source that is
  * furthest behind in event time, so that catching up keeps the state small.
  */
-final class DeltaReader implements SourceReader {
+public final class DeltaReader implements SourceReader {
     private static final Duration TICK_LIMIT = Duration.ofSeconds(2);
     private static final long POLL_MILLIS = 100;
     private static final Duration LONGEST_WAIT = Duration.ofSeconds(20);
@@ -35,27 +35,29 @@ final class DeltaReader implements SourceReader {
 
     private record Followed(Feed feed, DeltaFrom from, TableEnd tail) {}
 
-    private final List<Followed> feeds = new ArrayList<>();
+    private final List<Followed> feeds;
     private final ReaderSetup setup;
     private final WatermarkAlignment<TableSplit> alignment = new WatermarkAlignment<>(0);
     private long inputsSinceTick;
     private long commits;
 
-    DeltaReader(Map<Feed, DeltaFrom> tables, ReaderSetup setup) {
-        tables.forEach(
-                (feed, from) -> feeds.add(new Followed(feed, from, new TableEnd(new TableDirectory(from.path())))));
+    private DeltaReader(List<Followed> feeds, ReaderSetup setup) {
+        this.feeds = feeds;
         this.setup = setup;
     }
 
-    List<SourceReader> withMarks() {
-        List<SourceReader> readers = new ArrayList<>(List.of(this));
-        for (Followed followed : feeds) {
+    /** Creates one reader for all of a pipeline's Delta feeds, and one for the missed lookups of each table. */
+    public static List<SourceReader> readers(Map<Feed, DeltaFrom> tables, ReaderSetup setup) {
+        List<Followed> feeds = new ArrayList<>();
+        List<SourceReader> readers = new ArrayList<>(List.of(new DeltaReader(feeds, setup)));
+        tables.forEach((feed, from) -> {
+            TableEnd tail = new TableEnd(from.path());
+            feeds.add(new Followed(feed, from, tail));
             String stall =
                     "rows that found no partner in %s wait until %s has been read to its end, and it has not moved for some seconds"
-                            .formatted(followed.feed().name(), followed.from().path());
-            LookupReleaser.ifLookedUp(followed.feed(), followed.tail()::endsForMark, stall, setup)
-                    .ifPresent(readers::add);
-        }
+                            .formatted(feed.name(), from.path());
+            LookupReleaser.ifLookedUp(feed, tail::endsForMark, stall, setup).ifPresent(readers::add);
+        });
         return readers;
     }
 
@@ -82,7 +84,7 @@ final class DeltaReader implements SourceReader {
     @Override
     public boolean isReady(Context context) {
         for (Followed followed : feeds) {
-            if (setup.waitsAtStart() && !new TableDirectory(followed.from().path()).exists()) {
+            if (setup.waitsAtStart() && !followed.tail().table.exists()) {
                 context.warnOnce("%s waits for a Delta table to appear in %s"
                         .formatted(followed.feed().name(), followed.from().path()));
                 return false;
@@ -94,39 +96,35 @@ final class DeltaReader implements SourceReader {
     @Override
     public boolean read(Context context) {
         Engine engine = context.engine();
-        List<TableSplit> tableSplits = new ArrayList<>();
+        List<TableSplit> splits = new ArrayList<>();
         try {
             Status status = engine.status();
             long statusNanos = System.nanoTime();
             Lateness lateness = new Lateness(engine.pipeline().plan());
+            boolean isRebuild = setup.purpose() == ReaderSetup.Purpose.REBUILD;
             for (Followed each : feeds) {
                 Feed feed = each.feed();
-                Versions versions = new Versions(
-                        new TableDirectory(each.from().path()),
-                        feed,
-                        each.from(),
-                        lateness.inWatermark(feed),
-                        setup.purpose() == ReaderSetup.Purpose.REBUILD);
-                tableSplits.add(new TableSplit(versions, each.tail(), status.feed(feed), setup.warn()));
+                Versions versions = new Versions(feed, each.from(), lateness.inWatermark(feed), isRebuild);
+                splits.add(new TableSplit(versions, each.tail(), status.feed(feed), setup.warn()));
             }
-            for (TableSplit tableSplit : tableSplits) {
-                tableSplit.heed(status);
-                tableSplit.checkStart();
+            for (TableSplit split : splits) {
+                split.heed(status);
+                split.checkStart();
             }
             for (boolean busy = true; !context.isStoppingAfter(busy ? 0 : POLL_MILLIS); ) {
                 long before = commits;
-                busy = feedTables(tableSplits, context);
+                busy = readTables(splits, context);
                 context.started();
                 // Only the state tells that a new load is wanted, or that a table from elsewhere is ready.
                 if (!status.tables().isEmpty()
                         && (commits > before || !areReady(status) || System.nanoTime() - statusNanos > STATUS_NANOS)) {
                     status = engine.status();
                     statusNanos = System.nanoTime();
-                    for (TableSplit tableSplit : tableSplits) {
-                        tableSplit.heed(status);
+                    for (TableSplit split : splits) {
+                        split.heed(status);
                     }
                 }
-                busy = busy || (areReady(status) && feedASource(tableSplits, context));
+                busy = busy || (areReady(status) && readSource(splits, context));
             }
         } catch (DeltaError error) {
             // A table that is being replaced is missing for a while.
@@ -134,7 +132,7 @@ final class DeltaReader implements SourceReader {
                 throw error;
             }
         } finally {
-            tableSplits.forEach(TableSplit::close);
+            splits.forEach(TableSplit::close);
         }
         return false;
     }
@@ -144,27 +142,27 @@ final class DeltaReader implements SourceReader {
     }
 
     /** Commits a batch of each keyed table, and returns whether any has more. */
-    private boolean feedTables(List<TableSplit> tableSplits, Context context) {
+    private boolean readTables(List<TableSplit> splits, Context context) {
         boolean isBehind = false;
-        for (TableSplit tableSplit : tableSplits) {
-            if (tableSplit.feed() instanceof Table) {
-                isBehind |= commit(tableSplit, context) && tableSplit.isBehind();
+        for (TableSplit split : splits) {
+            if (split.feed() instanceof Table) {
+                isBehind |= commit(split, context) && split.isBehind();
             }
         }
         return isBehind;
     }
 
     /** Commits one batch, trying the source that is furthest behind first. Returns whether any was committed. */
-    private boolean feedASource(List<TableSplit> tableSplits, Context context) {
-        List<TableSplit> untried = new ArrayList<>(tableSplits);
-        untried.removeIf(tableSplit -> tableSplit.feed() instanceof Table);
+    private boolean readSource(List<TableSplit> splits, Context context) {
+        List<TableSplit> untried = new ArrayList<>(splits);
+        untried.removeIf(split -> split.feed() instanceof Table);
         while (!untried.isEmpty()) {
             alignment.replaceAll(untried);
-            TableSplit tableSplit = requireNonNull(alignment.next());
-            untried.remove(tableSplit);
-            if (commit(tableSplit, context)) {
+            TableSplit split = requireNonNull(alignment.next());
+            untried.remove(split);
+            if (commit(split, context)) {
                 // Only a reader with a backlog triggers ticks. Otherwise the coordinator's timer is enough.
-                if (inputsSinceTick >= TableSplit.BATCH_ROWS && tableSplit.isBehind()) {
+                if (inputsSinceTick >= TableSplit.BATCH_ROWS && split.isBehind()) {
                     inputsSinceTick = 0;
                     tick(context.engine());
                 }
@@ -174,8 +172,8 @@ final class DeltaReader implements SourceReader {
         return false;
     }
 
-    private boolean commit(TableSplit tableSplit, Context context) {
-        List<Input> batch = tableSplit.batch();
+    private boolean commit(TableSplit split, Context context) {
+        List<Input> batch = split.batch();
         if (batch.isEmpty()) {
             return false;
         }
@@ -185,7 +183,7 @@ final class DeltaReader implements SourceReader {
             refused(refusal, context);
             return false;
         }
-        tableSplit.committed();
+        split.committed();
         commits++;
         inputsSinceTick += batch.size();
         return true;

@@ -16,25 +16,18 @@ import java.util.stream.LongStream;
 /**
  * Finds the files that may have a key. A commit names only the files that it changes, and any other may hold a second row
  * or an earlier version of a key that it removes. Each file's keys are read once, and kept as four bytes each.
+ *
+ * @param hashes the sorted key hashes of each file, by the file's identity
  */
-final class KeyIndex {
-    private final TableDirectory table;
-    private final KeyedRows decoder;
-
-    /** The sorted key hashes of each file, by the file's identity. */
-    private final Map<String, int[]> hashes = new HashMap<>();
-
-    private final ZoneId zone;
-
-    KeyIndex(TableDirectory table, KeyedRows decoder, ZoneId zone) {
-        this.zone = zone;
-        this.table = table;
-        this.decoder = decoder;
+record KeyIndex(TableDirectory table, KeyedRows decoder, Map<String, int[]> hashes) {
+    KeyIndex(TableDirectory table, KeyedRows decoder) {
+        this(table, decoder, new HashMap<>());
     }
 
     /** Returns those of the files that may have one of the keys, and drops the cached hashes of all files not given. */
     List<DataFile> filesWith(long[] keys, List<DataFile> files, Snapshot schema) throws IOException {
         hashes.keySet().retainAll(files.stream().map(DataFile::identity).collect(Collectors.toSet()));
+        ZoneId zone = decoder.table().schema().timezone();
         DataFileReader rows = DataFileReader.of(table, schema, decoder.keyColumns(), zone);
         int[] wanted = LongStream.of(keys).mapToInt(Long::hashCode).sorted().toArray();
         List<DataFile> found = new ArrayList<>();

@@ -15,7 +15,7 @@ import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /** Decodes the rows of a Delta table that feeds a keyed table. */
-final class KeyedRows {
+record KeyedRows(Table table, RowDecoder decoder) {
     /**
      * A row that can be read.
      *
@@ -29,16 +29,8 @@ final class KeyedRows {
         }
     }
 
-    private final Table table;
-    private final RowDecoder decoder;
-
     KeyedRows(Table table) {
-        this.table = table;
-        this.decoder = new RowDecoder(table.schema());
-    }
-
-    Table table() {
-        return table;
+        this(table, new RowDecoder(table.schema()));
     }
 
     Keyed read(TypedRecord record) throws BadRow {

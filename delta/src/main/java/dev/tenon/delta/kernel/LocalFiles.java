@@ -58,7 +58,7 @@ final class LocalFiles implements FileIO {
     @Override
     public CloseableIterator<FileStatus> listFrom(String path) throws IOException {
         Path first = pathOf(path);
-        Path folder = AtomicFiles.folderOf(first);
+        Path folder = AtomicFile.folderOf(first);
         if (!Files.isDirectory(folder)) {
             throw new FileNotFoundException(folder.toString());
         }
@@ -92,7 +92,7 @@ final class LocalFiles implements FileIO {
 
     @Override
     public boolean mkdirs(String path) throws IOException {
-        AtomicFiles.makeFolders(pathOf(path));
+        AtomicFile.makeFolders(pathOf(path));
         return true;
     }
 
@@ -118,9 +118,9 @@ final class LocalFiles implements FileIO {
 
     @Override
     public void copyFileAtomically(String from, String to, boolean overwrites) throws IOException {
-        try (AtomicFiles.Draft draft = AtomicFiles.draft(pathOf(to))) {
-            Files.copy(pathOf(from), draft.out());
-            draft.publish(overwrites);
+        try (AtomicFile file = new AtomicFile(pathOf(to))) {
+            Files.copy(pathOf(from), file.out());
+            file.publish(overwrites);
         }
     }
 
@@ -170,7 +170,7 @@ final class LocalFiles implements FileIO {
     private record Writable(String path) implements OutputFile {
         @Override
         public PositionOutputStream create(boolean onlyIfAbsent) throws IOException {
-            AtomicFiles.Draft draft = AtomicFiles.draft(pathOf(path));
+            AtomicFile file = new AtomicFile(pathOf(path));
             return new PositionOutputStream() {
                 private long position;
                 private boolean closed;
@@ -188,11 +188,11 @@ final class LocalFiles implements FileIO {
                 @Override
                 public void write(byte[] bytes, int start, int length) throws IOException {
                     try {
-                        draft.out().write(bytes, start, length);
+                        file.out().write(bytes, start, length);
                     } catch (IOException failed) {
                         // Kernel closes the stream after a failure too, which must not publish a part of a checkpoint.
                         closed = true;
-                        draft.close();
+                        file.close();
                         throw failed;
                     }
                     position += length;
@@ -202,8 +202,8 @@ final class LocalFiles implements FileIO {
                 public void close() throws IOException {
                     if (!closed) {
                         closed = true;
-                        try (draft) {
-                            draft.publish(!onlyIfAbsent);
+                        try (file) {
+                            file.publish(!onlyIfAbsent);
                         }
                     }
                 }
@@ -213,11 +213,11 @@ final class LocalFiles implements FileIO {
         @Override
         public void writeAtomically(CloseableIterator<String> lines, boolean overwrites) throws IOException {
             try (lines;
-                    AtomicFiles.Draft draft = AtomicFiles.draft(pathOf(path))) {
+                    AtomicFile file = new AtomicFile(pathOf(path))) {
                 while (lines.hasNext()) {
-                    draft.out().write((lines.next() + "\n").getBytes(UTF_8));
+                    file.out().write((lines.next() + "\n").getBytes(UTF_8));
                 }
-                draft.publish(overwrites);
+                file.publish(overwrites);
             }
         }
     }

@@ -3,7 +3,6 @@ package dev.tenon.delta.kernel;
 import dev.tenon.core.spec.Column;
 import dev.tenon.core.value.Type;
 import dev.tenon.delta.DeltaError;
-import dev.tenon.delta.DeltaTables;
 import io.delta.kernel.Snapshot;
 import io.delta.kernel.types.BooleanType;
 import io.delta.kernel.types.DataType;
@@ -28,31 +27,21 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** Creates the table that a pipeline's results need, or checks that an existing one fits them. */
-final class ResultSchema {
+record ResultSchema(TableDirectory table, DeltaTables.Target target) {
     /** The type that Spark gives a decimal of unknown precision. */
     private static final DecimalType DECIMAL = new DecimalType(38, 18);
 
     private static final Pattern UNSEEN = Pattern.compile("[._].*|lost\\+found");
-
-    private final TableDirectory table;
-    private final List<Column> select;
-    private final List<String> partitionBy;
-
-    ResultSchema(TableDirectory table, DeltaTables.Target target) {
-        this.table = table;
-        this.select = target.columns();
-        this.partitionBy = target.to().partitionBy();
-    }
 
     /** Returns the table's newest snapshot, creating the table if needed. */
     Snapshot open() throws IOException {
         List<String> problems = problems();
         if (problems.isEmpty() && !table.exists()) {
             StructType schema = new StructType();
-            for (Column column : select) {
+            for (Column column : target.columns()) {
                 schema = schema.add(column.name(), typeOf(column.type()));
             }
-            new TableWriter(table).create(schema, partitionBy);
+            new TableWriter(table).create(schema, target.to().partitionBy());
             // Another replica may have created the table first, so it is checked again.
             problems = problems();
         }
@@ -63,7 +52,7 @@ final class ResultSchema {
     }
 
     Set<String> jsonColumns() {
-        return select.stream()
+        return target.columns().stream()
                 .filter(column -> column.type() == Type.JSON)
                 .map(Column::name)
                 .collect(Collectors.toSet());
@@ -72,7 +61,7 @@ final class ResultSchema {
     List<String> problems() throws IOException {
         Path nearest = table.path().toAbsolutePath();
         while (!Files.exists(nearest)) {
-            nearest = AtomicFiles.folderOf(nearest);
+            nearest = AtomicFile.folderOf(nearest);
         }
         if (!Files.isDirectory(nearest) || !Files.isWritable(nearest)) {
             return List.of(nearest
@@ -94,7 +83,7 @@ final class ResultSchema {
         Map<String, StructField> fields = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
         snapshot.getSchema().fields().forEach(field -> fields.put(field.getName(), field));
         List<String> problems = new ArrayList<>();
-        for (Column column : select) {
+        for (Column column : target.columns()) {
             StructField field = fields.remove(column.name());
             Type type = column.type();
             if (field == null) {
@@ -112,7 +101,8 @@ final class ResultSchema {
             }
         }
         List<String> partitions = snapshot.getPartitionColumnNames();
-        if (!String.join(",", partitions).equalsIgnoreCase(String.join(",", partitionBy))) {
+        if (!String.join(",", partitions)
+                .equalsIgnoreCase(String.join(",", target.to().partitionBy()))) {
             problems.add("%s has other partitions: write partition-by: [%s], or give to.delta another path"
                     .formatted(table.path(), String.join(", ", partitions)));
         }

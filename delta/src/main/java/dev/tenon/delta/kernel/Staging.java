@@ -28,7 +28,7 @@ import java.util.regex.Pattern;
  * ignore. A file's first line has the format's version and the names of the JSON columns, and the encoded output batch
  * follows. Earlier formats have a line of JSON for each result.
  */
-final class Staging {
+record Staging(Path folder, String pipeline) {
     static final String FOLDER = "_tenon";
 
     private static final String FORMAT = "3";
@@ -36,8 +36,8 @@ final class Staging {
     /** The releases that wrote this format accepted a decimal with more places than its column has, to be rounded. */
     private static final String ROUNDED_FORMAT = "1";
 
-    private static final Pattern PAGE = Pattern.compile("([0-9a-f]{16})-(\\d+)\\.staged");
-    private static final Duration DRAFTS_LAST = Duration.ofHours(1);
+    private static final Pattern STAGED_FILE = Pattern.compile("([0-9a-f]{16})-(\\d+)\\.staged");
+    private static final Duration TEMP_FILE_TTL = Duration.ofHours(1);
 
     /** One staged batch. */
     record Batch(long outbox, long sequence, Path file, long bytes, long stagedMillis) {}
@@ -45,12 +45,8 @@ final class Staging {
     /** A batch's contents. */
     record Results(Set<String> jsonColumns, List<OutputRow> rows, RoundingMode rounding) {}
 
-    private final Path folder;
-    private final String pipeline;
-
     Staging(TableDirectory table, String pipeline) {
-        this.folder = table.path().resolve(FOLDER).resolve(pipeline);
-        this.pipeline = pipeline;
+        this(table.path().resolve(FOLDER).resolve(pipeline), pipeline);
     }
 
     /** Returns the staging area of each pipeline that has written to a table. */
@@ -60,43 +56,44 @@ final class Staging {
                 .toList();
     }
 
-    Path folder() {
-        return folder;
-    }
-
     /** The id under which the table's log says how far an outbox has been committed. */
     String transactionId(long outbox) {
         return "tenon/" + pipeline + "/" + HexFormat.of().toHexDigits(outbox);
     }
 
+    /** The id of the transaction that says that the table has the results of these input files. */
+    String inputTransactionId(long digest) {
+        return "tenon/" + pipeline + "/input/" + HexFormat.of().toHexDigits(digest);
+    }
+
     /** Stages a batch. Staging it again replaces its file. */
     void put(long outbox, long sequence, Set<String> jsonColumns, List<Output> results) throws IOException {
-        try (AtomicFiles.Draft draft =
-                AtomicFiles.draft(folder.resolve(HexFormat.of().toHexDigits(outbox) + "-" + sequence + ".staged"))) {
-            draft.out().write((FORMAT + " " + String.join(" ", jsonColumns) + "\n").getBytes(UTF_8));
-            draft.out().write(OutputBatchCodec.encode(results));
-            draft.publish(true);
+        try (AtomicFile file =
+                new AtomicFile(folder.resolve(HexFormat.of().toHexDigits(outbox) + "-" + sequence + ".staged"))) {
+            file.out().write((FORMAT + " " + String.join(" ", jsonColumns) + "\n").getBytes(UTF_8));
+            file.out().write(OutputBatchCodec.encode(results));
+            file.publish(true);
         }
     }
 
-    /** Lists the staged batches by sequence number, and deletes old drafts that a killed process has left. */
+    /** Lists the staged batches by sequence number, and deletes old temporary files that a killed process has left. */
     List<Batch> batches() throws IOException {
         List<Batch> batches = new ArrayList<>();
         for (String name : LocalFiles.names(folder)) {
             Path file = folder.resolve(name);
-            Matcher outputBatch = PAGE.matcher(name);
+            Matcher parts = STAGED_FILE.matcher(name);
             try {
                 BasicFileAttributes attributes = Files.readAttributes(file, BasicFileAttributes.class);
                 long millis = attributes.lastModifiedTime().toMillis();
-                if (outputBatch.matches()) {
+                if (parts.matches()) {
                     batches.add(new Batch(
-                            HexFormat.fromHexDigitsToLong(outputBatch.group(1)),
-                            Long.parseLong(outputBatch.group(2)),
+                            HexFormat.fromHexDigitsToLong(parts.group(1)),
+                            Long.parseLong(parts.group(2)),
                             file,
                             attributes.size(),
                             millis));
-                } else if (name.endsWith(AtomicFiles.DRAFT_SUFFIX)
-                        && System.currentTimeMillis() - millis > DRAFTS_LAST.toMillis()) {
+                } else if (name.endsWith(AtomicFile.TEMP_SUFFIX)
+                        && System.currentTimeMillis() - millis > TEMP_FILE_TTL.toMillis()) {
                     Files.delete(file);
                 }
             } catch (NoSuchFileException committedOrRenamed) {
@@ -107,8 +104,8 @@ final class Staging {
         return batches;
     }
 
-    static Results read(Batch outputBatch) throws IOException {
-        byte[] bytes = Files.readAllBytes(outputBatch.file());
+    static Results read(Batch batch) throws IOException {
+        byte[] bytes = Files.readAllBytes(batch.file());
         int end = lineEnd(bytes, 0);
         List<String> header = List.of(new String(bytes, 0, end, UTF_8).split(" ", -1));
         String format = end == bytes.length ? "" : header.get(0);
@@ -123,8 +120,7 @@ final class Staging {
                 }
             }
             default ->
-                throw new DeltaError(
-                        outputBatch.file() + " is damaged, or was written by a later Tenon; run that version");
+                throw new DeltaError(batch.file() + " is damaged, or was written by a later Tenon; run that version");
         }
         return new Results(
                 Set.copyOf(header.subList(1, header.size())),
@@ -141,8 +137,8 @@ final class Staging {
     }
 
     static void delete(List<Batch> batches) throws IOException {
-        for (Batch outputBatch : batches) {
-            Files.deleteIfExists(outputBatch.file());
+        for (Batch batch : batches) {
+            Files.deleteIfExists(batch.file());
         }
     }
 }

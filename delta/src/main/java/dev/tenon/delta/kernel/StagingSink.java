@@ -1,7 +1,6 @@
 package dev.tenon.delta.kernel;
 
 import dev.tenon.delta.DeltaError;
-import dev.tenon.delta.DeltaTables;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.connector.SinkWriter;
@@ -10,7 +9,6 @@ import java.math.RoundingMode;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -26,12 +24,12 @@ import java.util.function.Predicate;
  * any order and from any replica, and only a tick knows up to which number none is missing. So batches are committed
  * only once a tick has reported them as settled.
  */
-final class StagingSink implements SinkWriter {
+public final class StagingSink implements SinkWriter {
     private final TableDirectory table;
     private final Staging staging;
     private final ResultRows values;
     private final Set<String> jsonColumns;
-    private final Optional<String> inputId;
+    private final Committer committer;
     private final long everyMillis;
     private final boolean isTrial;
     private final Consumer<String> warn;
@@ -50,15 +48,20 @@ final class StagingSink implements SinkWriter {
     private boolean hasLookedForStrays;
     private boolean isClosed;
 
-    StagingSink(DeltaTables.Target target, boolean isTrial, Consumer<String> warn, Consumer<Throwable> onBroken) {
+    /**
+     * Opens the sink, and creates the table if there is none.
+     *
+     * @param isTrial whether the state ends with the process, so that nobody else will commit what this sink has taken
+     * @param onBroken called when a commit fails
+     */
+    public StagingSink(
+            DeltaTables.Target target, boolean isTrial, Consumer<String> warn, Consumer<Throwable> onBroken) {
         table = new TableDirectory(target.to().path());
         staging = new Staging(table, target.writer());
         ResultSchema schema = new ResultSchema(table, target);
         values = new ResultRows(table.attempt("write to", schema::open));
         jsonColumns = schema.jsonColumns();
-        inputId = target.input().stream()
-                .mapToObj(digest -> Transactions.idOfInput(target.writer(), digest))
-                .findFirst();
+        committer = new Committer(table, staging, target.input());
         everyMillis = target.to().commitEvery().toMillis();
         this.isTrial = isTrial;
         this.warn = warn;
@@ -137,20 +140,20 @@ final class StagingSink implements SinkWriter {
             return 0;
         }
         dueMillis = oldest.getAsLong() + everyMillis;
-        return System.currentTimeMillis() >= dueMillis ? new Committer(table, staging, inputId).commit(isSettled) : 0;
+        return System.currentTimeMillis() >= dueMillis ? committer.commit(isSettled) : 0;
     }
 
     /** Copies the settled numbers. Call it before listing batches, or a later tick could settle one the list lacks. */
     private Predicate<Staging.Batch> settledNow() {
         Map<Long, Long> sequences = Map.copyOf(settled);
-        return outputBatch -> outputBatch.sequence() <= sequences.getOrDefault(outputBatch.outbox(), -1L);
+        return batch -> batch.sequence() <= sequences.getOrDefault(batch.outbox(), -1L);
     }
 
     private void reportStrays(List<Staging.Batch> batches) {
         if (!hasLookedForStrays
                 && batches.stream()
-                        .anyMatch(outputBatch -> !settled.containsKey(outputBatch.outbox())
-                                && outputBatch.stagedMillis() < openedMillis)) {
+                        .anyMatch(
+                                batch -> !settled.containsKey(batch.outbox()) && batch.stagedMillis() < openedMillis)) {
             warn.accept(
                     "%s holds results that an earlier state of this pipeline never committed\n  to add them: tenon compact %s --commit-staged; or delete them"
                             .formatted(staging.folder(), table.path()));
@@ -163,13 +166,12 @@ final class StagingSink implements SinkWriter {
         isClosed = true;
         dueMillis = Long.MAX_VALUE;
         committing.shutdown();
-        Predicate<Staging.Batch> isSettled =
-                isTrial ? outputBatch -> outboxes.contains(outputBatch.outbox()) : settledNow();
+        Predicate<Staging.Batch> isSettled = isTrial ? batch -> outboxes.contains(batch.outbox()) : settledNow();
         table.attempt("write to", () -> {
             List<Staging.Batch> batches = staging.batches();
             hasLookedForStrays |= settled.isEmpty();
             reportStrays(batches);
-            return batches.stream().anyMatch(isSettled) ? new Committer(table, staging, inputId).commit(isSettled) : 0L;
+            return batches.stream().anyMatch(isSettled) ? committer.commit(isSettled) : 0L;
         });
     }
 }

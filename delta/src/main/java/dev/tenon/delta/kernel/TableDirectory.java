@@ -18,42 +18,42 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.logging.Level;
+import java.util.logging.Logger;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** A Delta table's folder: its log and its snapshots. */
-final class TableDirectory {
+record TableDirectory(Path path, DefaultEngine kernel) {
     static final String LOG = "_delta_log";
 
     private static final long USUAL_FILE_BYTES = 128L << 20;
     private static final Pattern COMMIT_FILE = Pattern.compile("\\d{20}\\.json");
+
+    /**
+     * These libraries log each snapshot and file, and warn of errors that they also throw, so they are silenced. The
+     * loggers are held here, since they would otherwise be collected and lose their level.
+     */
+    private static final List<Logger> LIBRARIES = Stream.of("io.delta", "org.apache.parquet", "org.apache.hadoop")
+            .map(Logger::getLogger)
+            .toList();
 
     /** Work on a table. */
     interface Task<T> {
         T run() throws IOException;
     }
 
-    private final Path path;
-    private final DefaultEngine kernel;
-
     TableDirectory(String path) {
         this(path, USUAL_FILE_BYTES);
     }
 
     TableDirectory(String path, long maxFileBytes) {
-        this.path = Path.of(path);
-        this.kernel = DefaultEngine.create(new LocalFiles(maxFileBytes));
-    }
-
-    Path path() {
-        return path;
+        this(Path.of(path), DefaultEngine.create(new LocalFiles(maxFileBytes)));
+        LIBRARIES.forEach(logger -> logger.setLevel(Level.OFF));
     }
 
     URI uri() {
         return new io.delta.kernel.internal.fs.Path(LocalFiles.nameOf(path)).toUri();
-    }
-
-    DefaultEngine kernel() {
-        return kernel;
     }
 
     /** Runs a task, and turns any failure into a {@link DeltaError}. Kernel and Parquet throw many kinds for damage. */
@@ -72,13 +72,11 @@ final class TableDirectory {
 
     private static String words(Throwable thrown) {
         Throwable cause = thrown.getCause();
+        String message = Objects.requireNonNullElse(
+                thrown.getMessage(), thrown.getClass().getSimpleName());
         String own = thrown instanceof AccessDeniedException denied
                 ? denied.getFile() + ": permission denied"
-                : Objects.requireNonNullElse(
-                                thrown.getMessage(), thrown.getClass().getSimpleName())
-                        .lines()
-                        .findFirst()
-                        .orElse("");
+                : message.lines().findFirst().orElse("");
         if (cause == null) {
             return own;
         }

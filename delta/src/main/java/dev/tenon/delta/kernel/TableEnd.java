@@ -13,17 +13,17 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** Tracks a table's newest version. While nothing is committed, a check costs only two file probes. */
-final class TableEnd implements Backlog {
+public final class TableEnd implements Backlog {
     /** The snapshot is reloaded this often anyway, since the probes can miss a change made while it was loading. */
     private static final long RELOAD_NANOS = TimeUnit.SECONDS.toNanos(5);
 
-    private final TableDirectory table;
+    final TableDirectory table;
     private @Nullable Snapshot known;
     private Optional<FileTime> committedAt = Optional.empty();
     private long loadedNanos;
 
-    TableEnd(TableDirectory table) {
-        this.table = table;
+    public TableEnd(String path) {
+        this.table = new TableDirectory(path);
     }
 
     synchronized Snapshot latest() {

@@ -1,7 +1,6 @@
 package dev.tenon.delta.kernel;
 
 import dev.tenon.delta.DeltaError;
-import dev.tenon.delta.DeltaTables;
 import io.delta.kernel.Operation;
 import io.delta.kernel.Snapshot;
 import io.delta.kernel.data.Row;
@@ -11,7 +10,6 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -95,7 +93,7 @@ final class TableMaintenance {
     static long commitStaged(TableDirectory table) throws IOException {
         long rows = 0;
         for (Staging staging : Staging.all(table)) {
-            rows += new Committer(table, staging, Optional.empty()).commit(outputBatch -> true);
+            rows += new Committer(table, staging, OptionalLong.empty()).commit(batch -> true);
         }
         return rows;
     }

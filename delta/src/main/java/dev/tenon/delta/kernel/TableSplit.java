@@ -37,7 +37,6 @@ final class TableSplit implements WatermarkAlignment.Aligned, AutoCloseable {
     private final TableDirectory table;
     private final TableEnd tail;
     private final Versions versions;
-    private final boolean isInWatermark;
     private final Consumer<String> warn;
     private final List<Input> batch = new ArrayList<>();
     private Split split;
@@ -54,9 +53,8 @@ final class TableSplit implements WatermarkAlignment.Aligned, AutoCloseable {
 
     TableSplit(Versions versions, TableEnd tail, Status.FeedStatus stored, Consumer<String> warn) {
         this.versions = versions;
-        this.feed = versions.feed();
-        this.table = versions.table();
-        this.isInWatermark = versions.isInWatermark();
+        this.feed = versions.feed;
+        this.table = versions.table;
         this.tail = tail;
         this.warn = warn;
         Snapshot latest = tail.latest();
@@ -278,7 +276,7 @@ final class TableSplit implements WatermarkAlignment.Aligned, AutoCloseable {
             isLoaded = true;
             batch.add(new Input.Change(keyed, READER, new TableChange.LoadEnds(loadId)));
         }
-        if (isInWatermark && micros - heartbeatMicros >= HEARTBEAT_MICROS) {
+        if (versions.isInWatermark && micros - heartbeatMicros >= HEARTBEAT_MICROS) {
             heartbeatMicros = micros;
             readUpTo = Math.max(readUpTo, micros);
             batch.add(new Input.Change(keyed, READER, new TableChange.Heartbeat(micros)));
@@ -295,7 +293,7 @@ final class TableSplit implements WatermarkAlignment.Aligned, AutoCloseable {
             lastCommit = table.attempt("read", () -> Checksum.of(table, version));
             lastCommit.ifPresent(checksum -> batch.add(checksum.toStore(feed)));
         }
-        if (isInWatermark) {
+        if (versions.isInWatermark) {
             batch.add(new Input.Watermark(feed, readUpTo));
         }
         batch.add(new Input.Advance(feed, split, position.offset()));

@@ -45,6 +45,7 @@ final class TableWriter {
 
     private final TableDirectory table;
     private final List<Row> added = new ArrayList<>();
+    private long appendedRows;
 
     TableWriter(TableDirectory table) {
         this.table = table;
@@ -95,13 +96,22 @@ final class TableWriter {
     /** Writes new rows of one partition. */
     void append(Snapshot snapshot, Map<String, Literal> partition, CloseableIterator<FilteredColumnarBatch> rows)
             throws IOException {
-        write(snapshot, partition, Optional.empty(), rows, add -> add);
+        write(snapshot, partition, Optional.empty(), rows.map(this::count), add -> add);
+    }
+
+    private FilteredColumnarBatch count(FilteredColumnarBatch batch) {
+        appendedRows += batch.getData().getSize();
+        return batch;
+    }
+
+    long rows() {
+        return appendedRows;
     }
 
     /** Writes rows that the table has already, to the partition of a file that had some of them. */
     void rewrite(Snapshot snapshot, DataFile beside, CloseableIterator<FilteredColumnarBatch> rows) throws IOException {
         Path root = table.path().toAbsolutePath().normalize();
-        Path folder = beside.path().startsWith(root) ? AtomicFiles.folderOf(beside.path()) : root;
+        Path folder = beside.path().startsWith(root) ? AtomicFile.folderOf(beside.path()) : root;
         write(
                 snapshot,
                 noPartition(snapshot),

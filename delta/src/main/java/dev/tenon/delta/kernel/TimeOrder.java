@@ -45,7 +45,7 @@ final class TimeOrder {
                         List.of(time),
                         source.schema().timezone(),
                         source.schema().nulls());
-        DataFileReader rows = DataFileReader.of(table, schema, needed.columns(), needed.timezone());
+        DataFileReader rows = DataFileReader.of(table, schema, needed);
         RowDecoder decoder = new RowDecoder(needed);
         List<Surveyed> surveyed = new ArrayList<>();
         for (DataFile file : unordered) {

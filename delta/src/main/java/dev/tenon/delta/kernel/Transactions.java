@@ -1,6 +1,5 @@
 package dev.tenon.delta.kernel;
 
-import dev.tenon.delta.DeltaTables;
 import io.delta.kernel.Snapshot;
 import io.delta.kernel.data.ColumnVector;
 import io.delta.kernel.internal.SnapshotImpl;
@@ -23,11 +22,6 @@ final class Transactions {
 
     private Transactions() {}
 
-    /** The id of the transaction that says that the table has results of these input files. */
-    static String idOfInput(String writer, long digest) {
-        return "tenon/" + writer + "/input/" + HexFormat.of().toHexDigits(digest);
-    }
-
     static DeltaTables.Written of(TableDirectory table, String writer) throws IOException {
         Map<Long, Long> lastBatches = new HashMap<>();
         Set<Long> committed = new HashSet<>();
@@ -35,7 +29,7 @@ final class Transactions {
         if (table.exists()) {
             new Staging(table, writer)
                     .batches()
-                    .forEach(outputBatch -> lastBatches.merge(outputBatch.outbox(), outputBatch.sequence(), Math::max));
+                    .forEach(batch -> lastBatches.merge(batch.outbox(), batch.sequence(), Math::max));
             Pattern ours = Pattern.compile(Pattern.quote("tenon/" + writer + "/") + "(input/)?([0-9a-f]{16})");
             versions(table, table.latest()).forEach((id, version) -> {
                 Matcher parts = ours.matcher(id);

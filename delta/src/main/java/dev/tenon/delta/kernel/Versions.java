@@ -32,60 +32,46 @@ final class Versions {
     /** Bounds the remembered removals. Forgetting one only costs a reload if its key and time are added again. */
     private static final int MOST_REMOVED_VERSIONS = 100_000;
 
-    private final TableDirectory table;
-    private final Feed feed;
+    final TableDirectory table;
+    final Feed feed;
+    final boolean isInWatermark;
     private final DeltaFrom from;
-    private final boolean isInWatermark;
     private final DeclaredColumns columns;
     private Set<Long> removedVersions = new HashSet<>();
-    private final VersionInputs.@Nullable Reading streamRows;
-    private final @Nullable TableVersions keyed;
+    private final boolean acceptsFlaws;
+
+    /** Null for a source. */
+    private final @Nullable KeyIndex index;
+
+    /** Null for a keyed table. */
+    private final @Nullable SourceDecoder decoder;
 
     /** The snapshot whose schema was used for the version opened last. */
     private @Nullable Snapshot schema;
 
     private long lastCommitMicros = Times.BEGINNING;
 
-    /** What is needed only to read a keyed table. */
-    private record TableVersions(KeyedRows decoder, KeyIndex index, boolean acceptsFlaws) {}
-
     /**
      * Creates the reader of one feed's versions.
      *
      * @param acceptsFlaws whether unreadable rows and duplicate keys are tolerated, as in a rebuild
      */
-    Versions(TableDirectory table, Feed feed, DeltaFrom from, boolean isInWatermark, boolean acceptsFlaws) {
-        this.table = table;
+    Versions(Feed feed, DeltaFrom from, boolean isInWatermark, boolean acceptsFlaws) {
+        this.table = new TableDirectory(from.path());
         this.feed = feed;
         this.from = from;
         this.isInWatermark = isInWatermark;
         columns = new DeclaredColumns(feed, table);
-        SourceDecoder rows = feed instanceof Source source ? new SourceDecoder(source) : null;
-        streamRows = rows == null ? null : (origin, record) -> rows.decode(origin, record, FeedDecoder.NO_ATTRIBUTES);
-        KeyedRows decoder = feed instanceof Table declared ? new KeyedRows(declared) : null;
-        keyed = decoder == null
-                ? null
-                : new TableVersions(
-                        decoder, new KeyIndex(table, decoder, feed.schema().timezone()), acceptsFlaws);
-    }
-
-    Feed feed() {
-        return feed;
-    }
-
-    TableDirectory table() {
-        return table;
-    }
-
-    boolean isInWatermark() {
-        return isInWatermark;
+        this.acceptsFlaws = acceptsFlaws;
+        decoder = feed instanceof Source source ? new SourceDecoder(source) : null;
+        index = feed instanceof Table keyed ? new KeyIndex(table, new KeyedRows(keyed)) : null;
     }
 
     /** Where a first run begins. A table needs all its rows, so it always begins with a snapshot. */
     TableOffset start(Snapshot latest) throws IOException {
         checkColumns(latest);
         long end = latest.getVersion();
-        if (from.startingVersion().isEmpty() && from.startingMicros().isEmpty()) {
+        if (from.startsWithSnapshot()) {
             return TableOffset.snapshotOf(latest);
         }
         long version = from.startingVersion().isPresent()
@@ -161,9 +147,9 @@ final class Versions {
         Snapshot current = before == null || commit.changesSchema() ? schemaOf(position.version(), latest) : before;
         schema = current;
         VersionInputs.Numbering numbering = new VersionInputs.Numbering(split, position);
-        if (keyed != null) {
+        if (index != null) {
             return new VersionInputs(
-                    changes(keyed, position, commit, current, latest, numbering), row -> Times.BEGINNING);
+                    changes(index, position, commit, current, latest, numbering), row -> Times.BEGINNING);
         }
         checkFiles(position.version(), commit);
         if (!commit.removed().isEmpty() && !from.skipsChanges()) {
@@ -175,19 +161,19 @@ final class Versions {
                             table.path(),
                             commit.operation().isEmpty() ? "" : " (" + commit.operation() + ")"));
         }
-        DataFileReader rows = rows(current);
+        DataFileReader rows = DataFileReader.of(table, current, feed.schema());
         List<DataFile> files = commit.removed().isEmpty() ? TableDirectory.inOrder(commit.added()) : List.of();
+        VersionInputs.Reading reading =
+                (origin, record) -> requireNonNull(decoder).decode(origin, record, FeedDecoder.NO_ATTRIBUTES);
         if (!isInWatermark) {
-            return new VersionInputs(
-                    numbering.of(rows.records(files), requireNonNull(streamRows)), row -> Times.BEGINNING);
+            return new VersionInputs(numbering.of(rows.records(files), reading), row -> Times.BEGINNING);
         }
         TimeOrder order = new TimeOrder(table, current, (Source) feed, files);
-        return new VersionInputs(
-                numbering.of(rows.records(order.files()), requireNonNull(streamRows)), order::earliestFrom);
+        return new VersionInputs(numbering.of(rows.records(order.files()), reading), order::earliestFrom);
     }
 
     private CloseableIterator<VersionInputs.Numbered> changes(
-            TableVersions reading,
+            KeyIndex index,
             TableOffset position,
             VersionChanges given,
             Snapshot current,
@@ -195,9 +181,10 @@ final class Versions {
             VersionInputs.Numbering numbering)
             throws IOException {
         long version = position.version();
-        DataFileReader after = rows(current);
-        DataFileReader before =
-                given.changesSchema() && !position.inSnapshot() ? rows(schemaOf(version - 1, latest)) : after;
+        DataFileReader after = DataFileReader.of(table, current, feed.schema());
+        DataFileReader before = given.changesSchema() && !position.inSnapshot()
+                ? DataFileReader.of(table, schemaOf(version - 1, latest), feed.schema())
+                : after;
         boolean lacksPartitions = !current.getPartitionColumnNames().isEmpty()
                 && given.removed().stream()
                         .anyMatch(file -> file.action().getPartitionValues().getSize() == 0);
@@ -206,7 +193,7 @@ final class Versions {
                 ? given.withFiles(table.files(at(version, latest)), table.files(at(version - 1, latest)))
                 : given;
         if (given.changesSchema()) {
-            reading.index().clear();
+            index.clear();
         }
         checkFiles(version, commit);
         notBefore(commit.timeMicros());
@@ -216,18 +203,13 @@ final class Versions {
                     .filter(file -> !added.contains(file.identity()))
                     .toList();
             checkFiles(version, files);
-            return reading.index().filesWith(keys, files, current);
+            return index.filesWith(keys, files, current);
         };
         if (feed.time().isEmpty() || position.inSnapshot() || removedVersions.size() > MOST_REMOVED_VERSIONS) {
             removedVersions = new HashSet<>();
         }
-        return new RowChanges(reading.decoder(), position, lastCommitMicros, removedVersions, reading.acceptsFlaws())
+        return new RowChanges(index.decoder(), position, lastCommitMicros, removedVersions, acceptsFlaws)
                 .read(before, after, commit, others, numbering);
-    }
-
-    private DataFileReader rows(Snapshot version) {
-        return DataFileReader.of(
-                table, version, feed.schema().columns(), feed.schema().timezone());
     }
 
     /**

@@ -84,7 +84,7 @@ class KeyedTableTest {
     }
 
     private static List<String> problems(Replica replica, Feed feed) {
-        return Replica.TABLES.problems(
+        return DeltaTables.problems(
                 feed, (DeltaFrom) feed.from(), replica.engine.status().feed(feed));
     }
 

@@ -157,7 +157,7 @@ final class Lake {
 
     List<String> rows() {
         List<String> rows = new ArrayList<>();
-        Replica.TABLES.read(folder.path().toString(), json -> rows.add(Replica.text(json)));
+        DeltaTables.read(folder.path().toString(), row -> rows.add(Replica.text(row.text())));
         return rows;
     }
 }

@@ -3,7 +3,6 @@ package dev.tenon.delta.kernel;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.tenon.delta.DeltaTables;
 import dev.tenon.engine.Status;
 import dev.tenon.state.Clock;
 import dev.tenon.state.MemoryStores;
@@ -56,7 +55,7 @@ class ReadingTest {
             events.append(Lake.event(3, "c", 3));
             assertThat(first.catchUp().results).containsExactlyInAnyOrder(row(1, "a b/%="), row(2, "c"), row(3, "c"));
         }
-        assertThat(Replica.TABLES.compact(events.folder.path().toString(), 1 << 20))
+        assertThat(DeltaTables.compact(events.folder.path().toString(), 1 << 20))
                 .isEqualTo(new DeltaTables.Compaction(2, 1, 4));
         events.append(Lake.event(4, "c", 4));
 
@@ -105,7 +104,7 @@ class ReadingTest {
             events.append(Lake.event(version, "a", version));
         }
         String path = events.folder.path().toString();
-        assertThat(Replica.TABLES.earliestReplayableVersion(path)).isZero();
+        assertThat(DeltaTables.earliestReplayableVersion(path)).isZero();
         Files.delete(first);
         try (Replica replica = copy("starting-version: 1")) {
             assertThat(replica.awaitFailure()).contains("version 1 of", "vacuumed", "from version 2 on");

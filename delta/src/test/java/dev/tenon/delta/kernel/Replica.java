@@ -8,7 +8,6 @@ import dev.tenon.core.spec.Pipeline;
 import dev.tenon.delta.DeltaConnector;
 import dev.tenon.delta.DeltaError;
 import dev.tenon.delta.DeltaFrom;
-import dev.tenon.delta.DeltaTables;
 import dev.tenon.delta.DeltaTo;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.EngineSettings;
@@ -34,6 +33,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -44,7 +44,6 @@ import java.util.stream.Stream;
 
 /** One replica of a pipeline in this JVM. Results go to its Delta table if it names one, and else to a list. */
 final class Replica implements AutoCloseable {
-    static final DeltaTables TABLES = DeltaTables.load();
 
     final Pipeline pipeline;
     final Engine engine;
@@ -78,8 +77,11 @@ final class Replica implements AutoCloseable {
 
     private Sink sink() {
         if (pipeline.to() instanceof DeltaTo to) {
-            SinkWriter table =
-                    TABLES.sink(DeltaTables.Target.ofResults(pipeline, to), false, warnings::add, failure::set);
+            SinkWriter table = new StagingSink(
+                    DeltaTables.Target.of(pipeline, null, to, OptionalLong.empty()),
+                    false,
+                    warnings::add,
+                    failure::set);
             closers.add(table::close);
             return table;
         }
@@ -120,7 +122,7 @@ final class Replica implements AutoCloseable {
         }
         SourceRunner runner = new SourceRunner(engine, warnings::add, failure::set);
         closers.add(0, runner::close);
-        runner.start(TABLES.readers(
+        runner.start(DeltaReader.readers(
                 feeds,
                 new ReaderSetup(pipeline, ReaderSetup.Purpose.RUN, false, () -> false, Map.of(), warnings::add)));
         return this;
@@ -130,8 +132,7 @@ final class Replica implements AutoCloseable {
     Replica catchUp() {
         for (Feed feed : pipeline.feeds()) {
             if (feed.from() instanceof DeltaFrom from) {
-                Map<String, Long> ends =
-                        TABLES.backlog(from.path()).endOffsets().orElseThrow();
+                Map<String, Long> ends = new TableEnd(from.path()).endOffsets().orElseThrow();
                 await(feed.name() + " is read", () -> {
                     Status.FeedStatus status = engine.status().feed(feed);
                     return status.ready() && status.offsets().entrySet().containsAll(ends.entrySet());

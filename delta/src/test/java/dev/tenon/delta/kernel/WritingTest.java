@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.tenon.delta.DeltaTables;
 import dev.tenon.delta.DeltaTo;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.connector.SinkWriter;
@@ -112,9 +111,10 @@ class WritingTest {
     @Test
     void aPageThatComesAfterALaterOneIsNotLostAndOneThatComesAgainIsNotRepeated() throws IOException {
         try (Replica replica = writer("")) {
-            DeltaTables.Target target = DeltaTables.Target.ofResults(replica.pipeline, (DeltaTo) replica.pipeline.to());
+            DeltaTables.Target target = DeltaTables.Target.of(
+                    replica.pipeline, null, (DeltaTo) replica.pipeline.to(), OptionalLong.empty());
             for (List<Integer> batches : List.of(List.of(0, 2), List.of(1, 0), List.of(1, 2, 3))) {
-                try (SinkWriter sink = Replica.TABLES.sink(target, false, warning -> {}, Assertions::fail)) {
+                try (SinkWriter sink = new StagingSink(target, false, warning -> {}, Assertions::fail)) {
                     for (int outputBatch : batches) {
                         byte[] json = id(outputBatch).replace('\'', '"').getBytes(UTF_8);
                         sink.of(7)
@@ -154,7 +154,7 @@ class WritingTest {
                 if (i % 2 == 1) {
                     one.tick();
                     other.tick();
-                    Replica.TABLES.compact(path().toString(), 1 << 20);
+                    DeltaTables.compact(path().toString(), 1 << 20);
                 }
             }
         }
@@ -196,9 +196,9 @@ class WritingTest {
         assertThat(out().rows()).containsExactlyInAnyOrder(id(0), id(2));
         assertThat(fresh.warnings).singleElement().asString().contains("--commit-staged");
 
-        assertThat(Replica.TABLES.commitStaged(path().toString())).isEqualTo(1);
+        assertThat(DeltaTables.commitStaged(path().toString())).isEqualTo(1);
         assertThat(out().rows()).containsExactlyInAnyOrderElementsOf(ids(3));
-        Replica.TABLES.clear(path().toString());
+        DeltaTables.clear(path().toString());
         assertThat(out().rows()).isEmpty();
     }
 
@@ -247,7 +247,7 @@ class WritingTest {
 
         Path staging = Files.createDirectories(path().resolve("_tenon/writer"));
         Files.writeString(staging.resolve("0000000000000007-1.staged"), "1 \n" + tooFine.replace('\'', '"') + "\n");
-        Replica.TABLES.commitStaged(path().toString());
+        DeltaTables.commitStaged(path().toString());
         assertThat(out().rows()).containsExactly("{'d':0.123456789012345679}");
     }
 
@@ -257,15 +257,15 @@ class WritingTest {
             replica.send(id(0));
             replica.tick();
         }
-        DeltaTables.Written written = Replica.TABLES.written(path().toString(), "writer");
+        DeltaTables.Written written = DeltaTables.written(path().toString(), "writer");
         for (int i = 0; i < 9; i++) {
             out().append();
         }
 
         assertThat(out().log(10, "checkpoint.parquet")).exists();
         assertThat(written.lastBatches().values()).containsExactly(1L);
-        assertThat(Replica.TABLES.written(path().toString(), "writer")).isEqualTo(written);
-        assertThat(Replica.TABLES.written(path().toString(), "write").lastBatches())
+        assertThat(DeltaTables.written(path().toString(), "writer")).isEqualTo(written);
+        assertThat(DeltaTables.written(path().toString(), "write").lastBatches())
                 .isEmpty();
     }
 

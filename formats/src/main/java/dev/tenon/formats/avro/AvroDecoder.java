@@ -31,13 +31,8 @@ import org.jspecify.annotations.Nullable;
 public final class AvroDecoder {
     private static final StreamWriteConstraints DEPTH =
             StreamWriteConstraints.builder().maxNestingDepth(200).build();
-    /**
-     * Limits the number of values, since those that take no bytes, such as nulls, could let a small record fill the
-     * heap.
-     */
-    private static final int MAX_VALUES_BEYOND_BYTES = 1 << 20;
-
-    private static final int MAX_VALUES_PER_BYTE = 4;
+    /** Limits a record by its size as JSON, since items that take no bytes, such as nulls, could make it endless. */
+    private static final int MAX_JSON_BYTES = 32 << 20;
 
     private final Schema schema;
     private final @Nullable AvroRow row;
@@ -45,7 +40,9 @@ public final class AvroDecoder {
     private final Json json = new Json(RecordLimits.fromEnvironment());
     private final IdentityHashMap<Schema, List<String>> fieldNames = new IdentityHashMap<>();
     private BinaryDecoder in = DecoderFactory.get().binaryDecoder(new byte[0], null);
-    private long valuesLeft;
+
+    /** At least how long the values decoded so far would be as JSON. */
+    private long jsonBytes;
     /** The row that the Connect schema describes, or null if the current record is decoded without its schema. */
     private @Nullable AvroRow described;
 
@@ -63,7 +60,7 @@ public final class AvroDecoder {
     public @Nullable Object decode(byte[] data, int start, boolean withSchema) throws BadRow {
         in = DecoderFactory.get().binaryDecoder(data, start, data.length - start, in);
         described = withSchema ? row : null;
-        valuesLeft = MAX_VALUES_BEYOND_BYTES + (long) MAX_VALUES_PER_BYTE * data.length;
+        jsonBytes = 0;
         try {
             Object value = value(schema, false, 0);
             if (!in.isEnd()) {
@@ -86,7 +83,7 @@ public final class AvroDecoder {
      * @param isDescribed whether the Connect schema explains this value, so that it stays as it is
      */
     private @Nullable Object value(Schema type, boolean isDescribed, int depth) throws IOException {
-        valuesLeft--;
+        jsonBytes += type.isUnion() ? 0 : type.getType() == Schema.Type.NULL ? "null,".length() : "0,".length();
         return switch (type.getType()) {
             case RECORD -> record(type, depth);
             case UNION ->
@@ -96,9 +93,9 @@ public final class AvroDecoder {
                         depth);
             case ARRAY ->
                 isMapEntry(type.getElementType())
-                        ? entries(type.getElementType().getFields().get(1).schema(), inside(depth))
+                        ? map(type.getElementType().getFields().get(1).schema(), true, inside(depth))
                         : array(type.getElementType(), isDescribed, inside(depth));
-            case MAP -> map(type.getValueType(), inside(depth));
+            case MAP -> map(type.getValueType(), false, inside(depth));
             case ENUM -> type.getEnumSymbols().get(in.readEnum());
             case STRING -> isDescribed ? string() : meaning(type).text(string());
             case BYTES -> bytes(type, read(in.readLong()));
@@ -126,15 +123,14 @@ public final class AvroDecoder {
                 && type.getFullName().equals(described.schema().getFullName());
         List<@Nullable Object> values = new ArrayList<>(type.getFields().size());
         for (Schema.Field field : type.getFields()) {
+            jsonBytes += field.name().length() + "\"\":".length();
             values.add(value(field.schema(), isRow, inside(depth)));
         }
-        return new TypedRecord(
-                fieldNames.computeIfAbsent(
-                        type,
-                        unused -> type.getFields().stream()
-                                .map(Schema.Field::name)
-                                .toList()),
-                values);
+        return new TypedRecord(fieldNames.computeIfAbsent(type, AvroDecoder::namesOf), values);
+    }
+
+    private static List<String> namesOf(Schema record) {
+        return record.getFields().stream().map(Schema.Field::name).toList();
     }
 
     /** Kafka Connect writes a map whose keys are not strings, such as a sparse vector's, as an array of these. */
@@ -150,10 +146,18 @@ public final class AvroDecoder {
     private List<@Nullable Object> array(Schema items, boolean isDescribed, int depth) throws IOException {
         List<@Nullable Object> values = new ArrayList<>();
         for (long block = in.readArrayStart(); block > 0; block = in.arrayNext()) {
-            for (long i = 0; i < block; i++) {
-                values.add(item(items, isDescribed, depth));
-                if (valuesLeft < 0) {
+            for (long left = block; left > 0; ) {
+                int unread = in.inputStream().available();
+                long before = jsonBytes;
+                Object item = item(items, isDescribed, depth);
+                // Items that take no bytes are all equal, so they share one value and little memory.
+                long copies = in.inputStream().available() == unread ? left : 1;
+                jsonBytes += (copies - 1) * (jsonBytes - before);
+                if (jsonBytes > MAX_JSON_BYTES) {
                     throw new IOException("an array is too long");
+                }
+                for (; copies > 0; copies--, left--) {
+                    values.add(item);
                 }
             }
         }
@@ -176,21 +180,12 @@ public final class AvroDecoder {
                 : value(type, isDescribed, depth);
     }
 
-    private TypedRecord entries(Schema values, int depth) throws IOException {
-        TypedRecord map = new TypedRecord();
-        for (long block = in.readArrayStart(); block > 0; block = in.arrayNext()) {
-            for (long i = 0; i < block; i++) {
-                map.add(Long.toString(in.readLong()), value(values, false, depth));
-            }
-        }
-        return map;
-    }
-
-    private TypedRecord map(Schema values, int depth) throws IOException {
+    /** Decodes a map, or an array of entries with numbers for keys, which is encoded in the same way. */
+    private TypedRecord map(Schema values, boolean hasNumberKeys, int depth) throws IOException {
         TypedRecord map = new TypedRecord();
         for (long block = in.readMapStart(); block > 0; block = in.mapNext()) {
             for (long i = 0; i < block; i++) {
-                map.add(string(), value(values, false, depth));
+                map.add(hasNumberKeys ? Long.toString(in.readLong()) : string(), value(values, false, depth));
             }
         }
         return map;

@@ -39,12 +39,10 @@ record AvroRow(Schema schema, int depth) {
      * that are nested deeper.
      */
     TypedRecord connectSchema() {
-        return new TypedRecord()
-                .add(
-                        "fields",
-                        schema.getFields().stream()
-                                .map(field -> describe(field.schema()).add("field", field.name()))
-                                .toList());
+        List<TypedRecord> fields = schema.getFields().stream()
+                .map(field -> describe(field.schema()).add("field", field.name()))
+                .toList();
+        return new TypedRecord().add("fields", fields);
     }
 
     private static TypedRecord describe(Schema optional) {

@@ -10,6 +10,7 @@ import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import dev.tenon.core.spec.Limit;
+import dev.tenon.engine.decode.Json;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -40,7 +41,6 @@ public final class StructuredMode {
             .build();
 
     private static final byte[] NO_DATA = {};
-    private static final byte[] BYTE_ORDER_MARK = {(byte) 0xef, (byte) 0xbb, (byte) 0xbf};
 
     private final byte[] body;
     private final JsonParser parser;
@@ -54,9 +54,8 @@ public final class StructuredMode {
      * Reads the one event of a body, or all the events of a batch. Throws {@link BadEvent} if any is not a CloudEvent.
      */
     public static List<Event> read(byte[] sent, boolean batch) {
-        int mark = BYTE_ORDER_MARK.length;
-        boolean marked = sent.length >= mark && Arrays.equals(sent, 0, mark, BYTE_ORDER_MARK, 0, mark);
-        byte[] body = marked ? Arrays.copyOfRange(sent, mark, sent.length) : sent;
+        int start = Json.start(sent);
+        byte[] body = start > 0 ? Arrays.copyOfRange(sent, start, sent.length) : sent;
         try (JsonParser parser = JSON.createParser(body)) {
             StructuredMode reader = new StructuredMode(body, parser);
             parser.nextToken();
@@ -158,12 +157,8 @@ public final class StructuredMode {
                 return Base64.getDecoder().decode(parser.getText().replaceAll("\\s", ""));
             }
         } catch (IllegalArgumentException malformed) {
-            throw notBase64(which);
+            // It is refused below, like a value that is no string.
         }
-        throw notBase64(which);
-    }
-
-    private static BadEvent notBase64(String which) {
-        return new BadEvent("not a CloudEvent: data_base64" + which + " is not a string in Base64");
+        throw new BadEvent("not a CloudEvent: data_base64" + which + " is not a string in Base64");
     }
 }

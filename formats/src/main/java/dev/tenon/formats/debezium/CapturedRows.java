@@ -25,12 +25,13 @@ public final class CapturedRows {
 
     private final EventRows rows;
     private final List<Integer> key;
-    private final @Nullable ChangeDecoder changes;
+    private final @Nullable ChangeBuilder changes;
 
     public CapturedRows(Feed feed) {
-        this.rows = new EventRows(feed, new RowDecoder(feed.schema()), UNAVAILABLE::equals);
+        RowDecoder decoder = new RowDecoder(feed.schema());
+        this.rows = new EventRows(feed, decoder, UNAVAILABLE::equals, ConnectSchema::row);
         this.key = feed instanceof Table table ? table.key() : List.of();
-        this.changes = feed instanceof Table table ? new ChangeDecoder(table) : null;
+        this.changes = feed instanceof Table table ? new ChangeBuilder(table, decoder, rows) : null;
     }
 
     public @Nullable Object[] values(Image row) throws BadRow {
@@ -50,13 +51,14 @@ public final class CapturedRows {
     /** Converts a row to an upsert. The feed must be a table. */
     public TableChange.Upsert upsert(Image row, long timeMicros, LogPosition position, TableChange.Snapshot snapshot)
             throws BadRow {
-        return requireNonNull(changes)
-                .upsert(values(row), ChangeSource.at(position, OptionalLong.of(timeMicros)), snapshot);
+        OptionalLong time = OptionalLong.of(timeMicros);
+        return requireNonNull(changes).upsert(values(row), ChangeSource.at(position, time), time, snapshot);
     }
 
     /** Converts a row to a delete. The feed must be a table. */
     public TableChange.Delete delete(Image row, long timeMicros, LogPosition position) throws BadRow {
         @Nullable Object[] values = rows.deleted(row.record(), row.schema(), name -> null);
-        return requireNonNull(changes).delete(values, ChangeSource.at(position, OptionalLong.of(timeMicros)));
+        OptionalLong time = OptionalLong.of(timeMicros);
+        return requireNonNull(changes).delete(values, ChangeSource.at(position, time), time);
     }
 }

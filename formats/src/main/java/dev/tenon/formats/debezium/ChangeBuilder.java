@@ -5,14 +5,22 @@ import dev.tenon.core.table.ChangeSource;
 import dev.tenon.core.table.TableChange;
 import dev.tenon.core.value.Timestamps;
 import dev.tenon.engine.decode.BadRow;
+import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.decode.Json;
+import dev.tenon.engine.decode.RowDecoder;
+import java.util.List;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
+import java.util.function.Predicate;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /** Makes a table's changes from the rows of its events. Thread-safe. */
 record ChangeBuilder(Table table, Json json, EventRows rows, RecordKeys keys) {
+    ChangeBuilder(Table table, RowDecoder decoder, EventRows rows) {
+        this(table, decoder.json(), rows, new RecordKeys(table, decoder, rows));
+    }
+
     /** Thrown for a row that has NULL in its key and replaces no row that the table holds. */
     static final class KeylessRow extends Exception {
         private static final long serialVersionUID = 1;
@@ -60,7 +68,7 @@ record ChangeBuilder(Table table, Json json, EventRows rows, RecordKeys keys) {
         if (isUpdate && old == null && !fit.holdsKey()) {
             throw new BadRow(
                     "the update does not give the old row, and the table's key, (%s), is not in the record's key, so a change of it would go unseen; make the database's primary key the table's key, or send whole events of a table with REPLICA IDENTITY FULL; if that key never changes, add: record-key: ignored"
-                            .formatted(keys.keyNames()));
+                            .formatted(table.keyNames()));
         }
         boolean moves = removal != null && !keys.haveOneKey(removal.values(), values);
         boolean takesKey = event.isNewRow() || moves || (old != null && removal == null);
@@ -90,7 +98,7 @@ record ChangeBuilder(Table table, Json json, EventRows rows, RecordKeys keys) {
         }
         throw new BadRow(
                 "the delete does not name its row: \"before\" lacks the table's key, (%s); make the database's primary key the table's key, or in PostgreSQL give the table REPLICA IDENTITY FULL"
-                        .formatted(keys.keyNames()));
+                        .formatted(table.keyNames()));
     }
 
     /** Builds the change for a delete whose row has been read already. */
@@ -117,13 +125,8 @@ record ChangeBuilder(Table table, Json json, EventRows rows, RecordKeys keys) {
         if (hasKey && !event.source().isOfPostgres()) {
             return new OldRow(values);
         }
-        TopLevelFields before = TopLevelFields.of(event.before(), json);
-        if (event.source().isOfPostgres()
-                && !BeforeImages.holdsKey(
-                        before,
-                        event.after() == null ? null : TopLevelFields.of(event.after(), json),
-                        field -> keys.isOfKey(before, field),
-                        key instanceof RecordKey.Fields fields ? fields.members() : null)) {
+        TopLevelFields before = new TopLevelFields(event.before(), json);
+        if (event.source().isOfPostgres() && !holdsKey(before, event, key)) {
             return null;
         } else if (hasKey) {
             return new OldRow(values);
@@ -197,5 +200,34 @@ record ChangeBuilder(Table table, Json json, EventRows rows, RecordKeys keys) {
 
     private String name(int position) {
         return table.schema().columns().get(position).name();
+    }
+
+    /**
+     * Whether the key fields of a PostgreSQL event's old row hold real values. Without REPLICA IDENTITY FULL the database
+     * logs only the primary key, and Debezium fills the other fields with NULL, zero, empty text or the column's default.
+     */
+    private boolean holdsKey(TopLevelFields before, ChangeEvent event, @Nullable RecordKey key) throws BadRow {
+        TopLevelFields after = event.after() == null ? null : new TopLevelFields(event.after(), json);
+        Predicate<String> isOfKey = field -> keys.isOfKey(before, field);
+        List<String> fields = before.names().stream()
+                .filter(field -> !field.startsWith(FeedDecoder.ADDED_PREFIX))
+                .toList();
+        // Where nothing names the primary key, it is taken to start with the first column.
+        Predicate<String> isPrimary = key instanceof RecordKey.Fields primaryKey
+                ? primaryKey.members()::has
+                : fields.isEmpty() || isOfKey.test(fields.get(0)) ? isOfKey : fields.get(0)::equals;
+        int filled = 0;
+        int blanked = 0;
+        boolean keyIsBlank = false;
+        for (String field : fields.stream().filter(isPrimary.negate()).toList()) {
+            if (isOfKey.test(field)) {
+                keyIsBlank |= before.isBlank(field);
+            } else if (!before.isBlank(field)) {
+                filled++;
+            } else if (after == null || !after.isBlank(field)) {
+                blanked++;
+            }
+        }
+        return !keyIsBlank || filled > blanked;
     }
 }

@@ -13,8 +13,9 @@ import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.decode.Json;
 import dev.tenon.engine.decode.JsonRecord;
 import dev.tenon.engine.decode.RawRecord;
-import dev.tenon.engine.decode.RecordLimits;
 import dev.tenon.engine.decode.RowDecoder;
+import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
@@ -34,12 +35,31 @@ public final class ChangeDecoder implements FeedDecoder {
     private static final String NO_OP =
             "the record has no key, and no op to make it a change; give it an op of r, c, u or d";
 
+    private static final int MAX_RECENT_DELETES = 4096;
+
+    /**
+     * A delete that a tombstone may follow.
+     *
+     * @param table the database table's name
+     * @param change null if the delete was not read
+     * @param namesRow whether the record's key is the table's key, and no more
+     */
+    private record RecentDelete(
+            @Nullable String table, @Nullable TableChange change, boolean namesRow) {}
+
+    /** By record key. A tombstone by itself tells neither its database table nor any column outside the primary key. */
+    private final Map<RawRecord, RecentDelete> deletes = Collections.synchronizedMap(new LinkedHashMap<>() {
+        @Override
+        protected boolean removeEldestEntry(Map.Entry<RawRecord, RecentDelete> eldest) {
+            return size() > MAX_RECENT_DELETES;
+        }
+    });
+
     private final Table table;
     private final RowDecoder decoder;
     private final EventRows rows;
     private final RecordKeys keys;
     private final ChangeBuilder changes;
-    private final RecentDeletes deletes = new RecentDeletes();
     private final @Nullable Pattern sourceTable;
     private final boolean readsOp;
 
@@ -47,15 +67,11 @@ public final class ChangeDecoder implements FeedDecoder {
     private volatile boolean hasSeenPlainRow;
 
     public ChangeDecoder(Table table) {
-        this(table, RecordLimits.fromEnvironment());
-    }
-
-    public ChangeDecoder(Table table, RecordLimits limits) {
         this.table = table;
-        this.decoder = new RowDecoder(table.schema(), limits);
-        this.rows = new EventRows(table, decoder);
-        this.keys = new RecordKeys(table, decoder, rows);
-        this.changes = new ChangeBuilder(table, decoder.json(), rows, keys);
+        this.decoder = new RowDecoder(table.schema());
+        this.rows = new EventRows(table, decoder, Placeholders::match, ConnectSchema::row);
+        this.changes = new ChangeBuilder(table, decoder, rows);
+        this.keys = changes.keys();
         this.sourceTable = table.sourceTablePattern();
         this.readsOp =
                 decoder.columns().stream().anyMatch(column -> column.path().equals(List.of("op")));
@@ -77,7 +93,7 @@ public final class ChangeDecoder implements FeedDecoder {
         String name = null;
         try {
             RecordKey parsed = keys.parse(key);
-            Message message = Message.unwrap(data, keys.attributes(parsed, attributes), decoder.json());
+            Message message = Message.ofTable(data, keys.attributes(parsed, attributes), decoder.json());
             event = ChangeEvent.of(message, readsOp, decoder.json());
             name = tableOf(event, key, parsed);
             TableChange notice = event.isPlain() && message.body() != null ? notice(message.body()) : null;
@@ -88,12 +104,8 @@ public final class ChangeDecoder implements FeedDecoder {
             return new Input.Unreadable(table, origin, e.reason(), raw).as(isChange, name);
         } catch (ChangeBuilder.KeylessRow e) {
             boolean isBrokenEvent = event != null && event.isPlain() && hasRowInside(event);
-            return new Input.Unreadable(
-                            table,
-                            origin,
-                            isBrokenEvent ? NO_OP : String.valueOf(e.getMessage()),
-                            Json.excerpt(data.text()))
-                    .as(isBrokenEvent, name);
+            String reason = isBrokenEvent ? NO_OP : String.valueOf(e.getMessage());
+            return new Input.Unreadable(table, origin, reason, Json.excerpt(data.text())).as(isBrokenEvent, name);
         }
     }
 
@@ -105,10 +117,9 @@ public final class ChangeDecoder implements FeedDecoder {
     @Override
     public Input row(Origin origin, @Nullable Object[] values, Supplier<String> raw) {
         try {
-            return changeOf(
-                    origin,
-                    changes.upsert(values, ChangeSource.NONE, OptionalLong.empty(), TableChange.Snapshot.PLAIN),
-                    raw);
+            TableChange row =
+                    changes.upsert(values, ChangeSource.NONE, OptionalLong.empty(), TableChange.Snapshot.PLAIN);
+            return changeOf(origin, row, raw);
         } catch (BadRow e) {
             return new Input.Unreadable(table, origin, e.reason(), raw.get());
         }
@@ -135,11 +146,8 @@ public final class ChangeDecoder implements FeedDecoder {
     }
 
     private Input changeOf(Origin origin, TableChange change, Supplier<String> raw) {
-        return new Input.Change(
-                table,
-                origin,
-                change,
-                table.schema().keepsText() ? JsonRecord.of(raw.get().getBytes(UTF_8)) : null);
+        RawRecord text = table.schema().keepsText() ? JsonRecord.of(raw.get().getBytes(UTF_8)) : null;
+        return new Input.Change(table, origin, change, text);
     }
 
     /**
@@ -183,7 +191,7 @@ public final class ChangeDecoder implements FeedDecoder {
         if (name != null || key == null || !event.isTombstone()) {
             return name;
         }
-        RecentDeletes.Delete delete = deletes.of(key);
+        RecentDelete delete = deletes.get(key);
         return delete != null ? delete.table() : parsed instanceof RecordKey.Fields fields ? fields.table() : null;
     }
 
@@ -201,9 +209,9 @@ public final class ChangeDecoder implements FeedDecoder {
         }
         hasSeenEvent |= !event.isPlain();
         if (key != null && event.op().equals("d")) {
-            deletes.add(key, new RecentDeletes.Delete(name, null, false));
+            deletes.put(key, new RecentDelete(name, null, false));
         } else if (key != null) {
-            deletes.forget(key);
+            deletes.remove(key);
         }
         if (isLeftOut(name) && !event.op().equals("m")) {
             return new TableChange.Nothing();
@@ -234,14 +242,14 @@ public final class ChangeDecoder implements FeedDecoder {
         if (key != null && parsed != null) {
             boolean namesRow = change instanceof TableChange.Delete delete
                     && keys.observe(parsed, delete.values(), event.attributes()).equals(RecordKeys.Fit.SAME);
-            deletes.add(key, new RecentDeletes.Delete(event.source().table(), change, namesRow));
+            deletes.put(key, new RecentDelete(event.source().table(), change, namesRow));
         }
         return change;
     }
 
     private TableChange tombstone(ChangeEvent event, @Nullable String name, RawRecord key, RecordKey parsed)
             throws BadRow {
-        RecentDeletes.Delete before = deletes.of(key);
+        RecentDelete before = deletes.get(key);
         if (before != null && before.change() != null && !before.namesRow()) {
             // The preceding delete removed the row, and another row may have taken the table's key since.
             return new TableChange.Nothing();
@@ -255,14 +263,5 @@ public final class ChangeDecoder implements FeedDecoder {
                         ? OptionalLong.of(Long.parseLong(millis) * 1000)
                         : OptionalLong.empty(),
                 new ChangeSource(name, LogPosition.UNKNOWN, OptionalLong.empty(), OptionalLong.empty()));
-    }
-
-    TableChange.Upsert upsert(@Nullable Object[] values, ChangeSource source, TableChange.Snapshot snapshot)
-            throws BadRow {
-        return changes.upsert(values, source, source.logTime(), snapshot);
-    }
-
-    TableChange.Delete delete(@Nullable Object[] values, ChangeSource source) throws BadRow {
-        return changes.delete(values, source, source.logTime());
     }
 }

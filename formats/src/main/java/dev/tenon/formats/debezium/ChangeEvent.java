@@ -9,7 +9,6 @@ import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.decode.Json;
 import dev.tenon.engine.decode.JsonRecord;
 import dev.tenon.engine.decode.RawRecord;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -55,20 +54,16 @@ record ChangeEvent(
     static ChangeEvent of(Message message, boolean readsOp, Json json) throws BadRow {
         TopLevelFields body = message.body();
         if (body != null && isEnvelope(body, readsOp)) {
-            RawRecord source = body.object("source");
-            return whole(
-                    requireNonNull(body.text("op")),
-                    source == null
-                            ? SourceBlock.ABSENT
-                            : new SourceBlock(TopLevelFields.of(source, json)::text, body::text, false),
-                    message);
+            TopLevelFields source = body.fields("source");
+            SourceBlock block = source == null ? SourceBlock.ABSENT : new SourceBlock(source::text, body::text, false);
+            return whole(requireNonNull(body.text("op")), block, message);
         }
         String op = message.attributes().apply(OP_ATTRIBUTE);
         if (op != null && (body != null || op.equals("t") || op.equals("m"))) {
             return whole(op, SourceBlock.ofAttributes(message.attributes()), message);
         }
         boolean hasHeaders = isMarked(message.attributes());
-        Map<String, String> fields = body == null ? Map.of() : addedTo(body);
+        Map<String, String> fields = body == null ? Map.of() : body.texts(FeedDecoder.ADDED_PREFIX);
         Function<String, @Nullable String> added = name -> {
             String text = fields.get(name);
             return text != null || !hasHeaders
@@ -78,27 +73,11 @@ record ChangeEvent(
         return flat(added, body == null ? null : body.record(), message.schema(), message.attributes());
     }
 
-    /** Returns the fields that flattening has added to a row, by their names in lower case. */
-    private static Map<String, String> addedTo(TopLevelFields row) {
-        Map<String, String> added = new HashMap<>();
-        for (String name : row.names()) {
-            String text = name.startsWith(FeedDecoder.ADDED_PREFIX) ? row.text(name) : null;
-            if (text != null) {
-                added.put(name.toLowerCase(Locale.ROOT), text);
-            }
-        }
-        return added;
-    }
-
     private static ChangeEvent whole(String op, SourceBlock source, Message message) {
         TopLevelFields body = message.body();
-        return new ChangeEvent(
-                op,
-                source,
-                body == null ? null : body.object("before"),
-                body == null ? null : body.object("after"),
-                message.schema(),
-                message.attributes());
+        RawRecord before = body == null ? null : body.object("before");
+        RawRecord after = body == null ? null : body.object("after");
+        return new ChangeEvent(op, source, before, after, message.schema(), message.attributes());
     }
 
     /**
@@ -139,8 +118,7 @@ record ChangeEvent(
         String object = text.startsWith("\"") ? "{\"payload\":" + text + "}" : text;
         try {
             return object.startsWith("{")
-                    ? TopLevelFields.of(JsonRecord.of(object.getBytes(UTF_8)), json)
-                            .text("payload")
+                    ? new TopLevelFields(JsonRecord.of(object.getBytes(UTF_8)), json).text("payload")
                     : text;
         } catch (BadRow notJson) {
             return text;
@@ -159,6 +137,12 @@ record ChangeEvent(
             return op.length() == 1 && (hasRow || (hasSource && (op.equals("t") || op.equals("m"))));
         }
         return hasRow || body.isNull("after") || body.isNull("before") || (hasSource && op.length() == 1);
+    }
+
+    /** The new row, or else the old one. */
+    @Nullable
+    RawRecord row() {
+        return after != null ? after : before;
     }
 
     /** Whether this is a row or a tombstone that carries no change metadata. */

@@ -55,7 +55,7 @@ public final class EnvelopeDecoder implements FeedDecoder {
         this.source = source;
         this.plain = new SourceDecoder(source);
         this.json = plain.rows().json();
-        this.rows = new EventRows(source, plain.rows());
+        this.rows = new EventRows(source, plain.rows(), Placeholders::match, ConnectSchema::row);
         this.envelopes = new EventRows(source, plain.rows(), Placeholders::match, schema -> schema);
         this.paths = plain.rows().columns().stream()
                 .map(ColumnReader::path)
@@ -73,18 +73,15 @@ public final class EnvelopeDecoder implements FeedDecoder {
         if (!mayBeEnvelope(data, attributes)) {
             return plain.decode(origin, data, attributes);
         }
-        SourceMessage unwrapped;
+        Message message = null;
+        Origin own = origin;
         try {
-            unwrapped = SourceMessage.unwrap(data, attributes, paths, json);
-        } catch (BadRow bad) {
-            return unreadable(origin, bad.reason(), data, attributes);
-        }
-        Message message = unwrapped.message();
-        Origin own = unwrapped.event() == null ? origin : carrying(origin, unwrapped.event());
-        try {
+            message = Message.ofSource(data, attributes, paths, json);
+            own = message.event() == null ? origin : carrying(origin, message.event());
             return decode(own, message, data);
         } catch (BadRow bad) {
-            return unreadable(own, bad.reason(), data, message.attributes());
+            Trace trace = traceOf(message == null ? attributes : message.attributes());
+            return new Input.Unreadable(source, own, bad.reason(), Json.excerpt(data.text()), trace);
         }
     }
 
@@ -144,8 +141,8 @@ public final class EnvelopeDecoder implements FeedDecoder {
     }
 
     private @Nullable TopLevelFields rowOf(ChangeEvent event) throws BadRow {
-        RawRecord row = event.after() != null ? event.after() : event.before();
-        return row == null ? null : TopLevelFields.of(row, json);
+        RawRecord row = event.row();
+        return row == null ? null : new TopLevelFields(row, json);
     }
 
     /** Reads the whole remaining body as the row. */
@@ -197,7 +194,7 @@ public final class EnvelopeDecoder implements FeedDecoder {
         Origin.Event sent = origin instanceof Origin.Offset offset
                 ? offset.event()
                 : origin instanceof Origin.Event own ? own : null;
-        RawRecord row = event.after() != null ? event.after() : event.before();
+        RawRecord row = event.row();
         if (sent == null || row == null || event.attributes().apply(ChangeEvent.OP_ATTRIBUTE) == null) {
             return origin;
         }
@@ -209,11 +206,6 @@ public final class EnvelopeDecoder implements FeedDecoder {
         return origin instanceof Origin.Offset offset
                 ? new Origin.Offset(offset.split(), offset.offset(), event)
                 : event;
-    }
-
-    private Input unreadable(
-            Origin origin, String reason, RawRecord record, Function<String, @Nullable String> attributes) {
-        return new Input.Unreadable(source, origin, reason, Json.excerpt(record.text()), traceOf(attributes));
     }
 
     private static @Nullable Trace traceOf(Function<String, @Nullable String> attributes) {

@@ -45,22 +45,10 @@ final class EventRows {
     private final AtomicReference<@Nullable KnownSchema> valueSchema = new AtomicReference<>();
     private final AtomicReference<@Nullable KnownSchema> keySchema = new AtomicReference<>();
 
-    EventRows(Feed feed, RowDecoder decoder) {
-        this(feed, decoder, Placeholders::match);
-    }
-
     /**
-     * Creates a reader with its own test for placeholders.
+     * Creates the reader of one feed.
      *
      * @param isPlaceholder recognises the text that stands for a value which the database left out
-     */
-    EventRows(Feed feed, RowDecoder decoder, Predicate<String> isPlaceholder) {
-        this(feed, decoder, isPlaceholder, ConnectSchema::row);
-    }
-
-    /**
-     * Creates a reader with its own way to find the row's schema.
-     *
      * @param rowSchema given a record's schema, returns the part of it that the columns read
      */
     EventRows(Feed feed, RowDecoder decoder, Predicate<String> isPlaceholder, UnaryOperator<ConnectSchema> rowSchema) {
@@ -122,7 +110,7 @@ final class EventRows {
             if (isComplete
                     && values[column.position()] == null
                     && !column.path().isEmpty()) {
-                fields = fields == null ? TopLevelFields.of(row, decoder.json()) : fields;
+                fields = fields == null ? new TopLevelFields(row, decoder.json()) : fields;
                 checkIsNull(column, fields, event, encoding.schemaOf(column));
             }
         }
@@ -215,7 +203,7 @@ final class EventRows {
         TopLevelFields fields = null;
         for (ColumnReader column : columns) {
             if (values[column.position()] == null && column.path().size() > 1) {
-                fields = fields == null ? TopLevelFields.of(row, decoder.json()) : fields;
+                fields = fields == null ? new TopLevelFields(row, decoder.json()) : fields;
                 String field = fields.find(column.path().get(0));
                 RawRecord object = field == null ? null : fields.object(field);
                 if (object != null && Placeholders.match(object)) {

@@ -2,13 +2,13 @@ package dev.tenon.formats.debezium;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tenon.engine.Origin;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.Json;
 import dev.tenon.engine.decode.JsonRecord;
 import dev.tenon.engine.decode.RawRecord;
 import java.util.Base64;
-import java.util.HashMap;
-import java.util.Locale;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -17,62 +17,87 @@ import org.jspecify.annotations.Nullable;
  * A record with its wrappers taken off: the structured CloudEvent, and Kafka Connect's schema and payload.
  *
  * @param body null for a tombstone
+ * @param event the structured CloudEvent that a source's row came in
  */
 record Message(
-        @Nullable TopLevelFields body, @Nullable RawRecord schema, Function<String, @Nullable String> attributes) {
-    static Message unwrap(RawRecord data, Function<String, @Nullable String> attributes, Json json) throws BadRow {
+        @Nullable TopLevelFields body,
+        @Nullable RawRecord schema,
+        Function<String, @Nullable String> attributes,
+        Origin.@Nullable Event event) {
+    /** Removes all the wrappers of a table's record. */
+    static Message ofTable(RawRecord data, Function<String, @Nullable String> attributes, Json json) throws BadRow {
+        return of(data, attributes, json).payload().tableData(json).payload();
+    }
+
+    /**
+     * Removes the wrappers of a source's record that its columns are not meant for.
+     *
+     * @param paths the paths of the columns that read fields
+     */
+    static Message ofSource(
+            RawRecord data, Function<String, @Nullable String> attributes, List<List<String>> paths, Json json)
+            throws BadRow {
         return of(data, attributes, json)
-                .outOfWrapper(json)
-                .outOfCloudEvent(json)
-                .outOfWrapper(json);
+                .sourcePayload(paths)
+                .sourceData(paths, json)
+                .sourcePayload(paths);
     }
 
-    /** Makes a message of a record without removing its wrappers. */
-    static Message of(RawRecord data, Function<String, @Nullable String> attributes, Json json) throws BadRow {
-        return new Message(
-                data instanceof JsonRecord text && text.isVoid() ? null : TopLevelFields.of(data, json),
-                null,
-                attributes);
+    private static Message of(RawRecord data, Function<String, @Nullable String> attributes, Json json) throws BadRow {
+        boolean isVoid = data instanceof JsonRecord text && text.isVoid();
+        return new Message(isVoid ? null : new TopLevelFields(data, json), null, attributes, null);
     }
 
-    Message outOfWrapper(Json json) throws BadRow {
+    private Message payload() throws BadRow {
+        return body == null || !body.isWrapper()
+                ? this
+                : new Message(body.fields("payload"), body.object("schema"), attributes, event);
+    }
+
+    private Message sourcePayload(List<List<String>> paths) throws BadRow {
         if (body == null || !body.isWrapper()) {
             return this;
         }
-        RawRecord payload = body.object("payload");
-        return new Message(
-                payload == null ? null : TopLevelFields.of(payload, json), body.object("schema"), attributes);
+        Message inner = payload();
+        return Envelope.CONNECT.isReadBy(paths, body, inner.body) ? this : inner;
     }
 
-    private Message outOfCloudEvent(Json json) throws BadRow {
+    private Message tableData(Json json) throws BadRow {
         if (body == null || !body.has("specversion") || !body.has("type") || body.text("data") != null) {
             return this;
         }
-        Message data = dataOfCloudEvent(body, json);
-        if (data.body() == null && body.has("data_base64")) {
+        Message data = dataOf(body, null, json);
+        if (data.body == null && body.has("data_base64")) {
             throw new BadRow(
                     "the event's data is not JSON; set data.serializer.type=json in Debezium's CloudEvents converter");
         }
         return data;
     }
 
-    /**
-     * Returns a CloudEvent's data, with the event's attributes. The result has no body unless the data is a JSON
-     * object.
-     */
-    Message dataOfCloudEvent(TopLevelFields event, Json json) throws BadRow {
-        Map<String, String> own = new HashMap<>();
-        for (String name : event.names()) {
-            String text = event.text(name);
-            if (text != null) {
-                own.put(name.toLowerCase(Locale.ROOT), text);
-            }
+    private Message sourceData(List<List<String>> paths, Json json) throws BadRow {
+        String id = body == null ? null : body.text("id");
+        String source = body == null ? null : body.text("source");
+        if (body == null || id == null || source == null || !body.has("specversion") || !body.has("type")) {
+            return this;
         }
-        RawRecord data = event.object("data");
+        Message data = dataOf(body, new Origin.Event(source, id), json);
+        if (Envelope.CLOUD_EVENT.isReadBy(paths, body, data.body)) {
+            return this;
+        } else if (data.body == null && data.attributes.apply(ChangeEvent.OP_ATTRIBUTE) == null && !paths.isEmpty()) {
+            throw new BadRow("the CloudEvent's data is not a JSON object; send one object for each row");
+        }
+        return data;
+    }
+
+    /** Returns a CloudEvent's data with its attributes. The result has no body unless the data is a JSON object. */
+    private Message dataOf(TopLevelFields cloudEvent, Origin.@Nullable Event origin, Json json) throws BadRow {
+        Map<String, String> own = cloudEvent.texts("");
+        TopLevelFields data = cloudEvent.fields("data");
         return new Message(
-                data == null ? objectInText(event, json) : TopLevelFields.of(data, json),
+                data == null ? objectInText(cloudEvent, json) : data,
                 null,
-                name -> own.containsKey(name) ? own.get(name) : attributes.apply(name));
+                name -> own.containsKey(name) ? own.get(name) : attributes.apply(name),
+                origin);
     }
 
     /**
@@ -86,7 +111,7 @@ record Message(
             byte[] data = text != null
                     ? text.getBytes(UTF_8)
                     : base64 == null ? null : Base64.getMimeDecoder().decode(base64);
-            return data == null ? null : TopLevelFields.of(JsonRecord.of(data), json);
+            return data == null ? null : new TopLevelFields(JsonRecord.of(data), json);
         } catch (BadRow | IllegalArgumentException notAnObject) {
             return null;
         }

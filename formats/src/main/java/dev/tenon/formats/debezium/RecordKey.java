@@ -43,20 +43,20 @@ sealed interface RecordKey {
     /** Parses a key, or returns null if it is empty or JSON's null. */
     static @Nullable RecordKey of(RawRecord record, Json json) throws BadRow {
         if (record instanceof TypedRecord) {
-            return ofObject(TopLevelFields.of(record, json), json);
+            return ofObject(new TopLevelFields(record, json));
         }
         byte[] key = record.text();
         String text = text(key);
         if (key.length == 0 || "null".equals(text)) {
             return null;
         } else if (text == null) {
-            return new Single(null, binary(key));
+            return ofBinary(key);
         }
         try {
             if (text.startsWith("Struct{") && text.endsWith("}")) {
-                return new Fields(TopLevelFields.of(struct(text), json), null);
+                return new Fields(new TopLevelFields(struct(text), json), null);
             } else if (text.stripLeading().startsWith("{")) {
-                return ofObject(object(text, json), json);
+                return ofObject(object(text, json));
             } else if (text.startsWith("\"")) {
                 return new Single(object("{\"key\":" + text + "}", json).text("key"), binary(key));
             }
@@ -70,19 +70,19 @@ sealed interface RecordKey {
         return new Single(null, binary(key));
     }
 
-    private static @Nullable RecordKey ofObject(TopLevelFields members, Json json) throws BadRow {
+    private static @Nullable RecordKey ofObject(TopLevelFields members) throws BadRow {
         String single = members.text("payload");
         if (single != null && members.has("schema") && members.names().size() == 2) {
             return new Single(single, null);
         } else if (!members.isWrapper()) {
             return new Fields(members, null);
         }
-        RawRecord payload = members.object("payload");
-        return payload == null ? null : new Fields(TopLevelFields.of(payload, json), members.object("schema"));
+        TopLevelFields payload = members.fields("payload");
+        return payload == null ? null : new Fields(payload, members.object("schema"));
     }
 
     private static TopLevelFields object(String text, Json json) throws BadRow {
-        return TopLevelFields.of(JsonRecord.of(text.getBytes(UTF_8)), json);
+        return new TopLevelFields(JsonRecord.of(text.getBytes(UTF_8)), json);
     }
 
     /**

@@ -12,10 +12,11 @@ import dev.tenon.engine.decode.ColumnReader;
 import dev.tenon.engine.decode.RawRecord;
 import dev.tenon.engine.decode.RowDecoder;
 import dev.tenon.engine.decode.TypedRecord;
+import dev.tenon.formats.debezium.RecordKey.Fields;
+import dev.tenon.formats.debezium.RecordKey.Single;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -86,8 +87,8 @@ final class RecordKeys {
             return RecordKey.ofBinary(key.text());
         }
         RecordKey parsed = RecordKey.of(key, decoder.json());
-        return setting == ChangeFormat.RecordKey.TEXT && parsed instanceof RecordKey.Single single
-                ? new RecordKey.Single(single.text() == null ? new String(key.text(), UTF_8) : single.text(), null)
+        return setting == ChangeFormat.RecordKey.TEXT && parsed instanceof Single single
+                ? new Single(single.text() == null ? new String(key.text(), UTF_8) : single.text(), null)
                 : parsed;
     }
 
@@ -96,7 +97,7 @@ final class RecordKeys {
      */
     Function<String, @Nullable String> attributes(@Nullable RecordKey key, Function<String, @Nullable String> given)
             throws BadRow {
-        if (ofAttribute == null || !(key instanceof RecordKey.Single single) || single.binary() == null) {
+        if (ofAttribute == null || !(key instanceof Single single) || single.binary() == null) {
             return given;
         }
         boolean isBinary = isBinary(single, ofAttribute);
@@ -108,16 +109,16 @@ final class RecordKeys {
     Fit observe(RecordKey key, @Nullable Object[] values, Function<String, @Nullable String> attributes) throws BadRow {
         if (ofAttribute != null) {
             return Fit.SAME;
-        } else if (key instanceof RecordKey.Fields fields) {
+        } else if (key instanceof Fields fields) {
             Fit fit = new Fit(isIn(fields), hasMore(fields));
             if (fit.holdsKey() && !names(fields, values, attributes)) {
                 hasSeenOtherKey = true;
             }
             return fit;
         }
-        RecordKey.Single single = (RecordKey.Single) key;
+        Single single = (Single) key;
         ColumnReader column = decoder.columns().get(table.key().get(0));
-        Object ofText = ofText(single, column);
+        Object ofText = tryToRead(single.text(), column);
         if (table.key().size() == 1 && isSame(ofText, column, values)) {
             return Fit.SAME;
         } else if (table.key().size() == 1 && isSame(ofBinary(single, column), column, values)) {
@@ -135,19 +136,16 @@ final class RecordKeys {
     @Nullable
     Object[] rowOf(RecordKey key, Function<String, @Nullable String> attributes) throws BadRow {
         @Nullable
-        Object[] values = key instanceof RecordKey.Fields fields
-                ? rowOf(fields, attributes)
-                : rowOf((RecordKey.Single) key, attributes);
+        Object[] values = key instanceof Fields fields ? rowOf(fields, attributes) : rowOf((Single) key, attributes);
         if (hasSeenOtherKey && setting == ChangeFormat.RecordKey.DETECTED) {
             throw new BadRow(
                     "the record's key is to name the deleted row, but other rows came under keys that are not their (%s); declare the key that the records have, as in {type: string, attribute: key}, or to pass over tombstones add: record-key: ignored"
-                            .formatted(keyNames()));
+                            .formatted(table.keyNames()));
         }
         return values;
     }
 
-    private @Nullable Object[] rowOf(RecordKey.Fields key, Function<String, @Nullable String> attributes)
-            throws BadRow {
+    private @Nullable Object[] rowOf(Fields key, Function<String, @Nullable String> attributes) throws BadRow {
         List<String> lacking = lacking(key);
         if (!lacking.isEmpty()) {
             throw new BadRow(
@@ -157,8 +155,7 @@ final class RecordKeys {
         return rows.ofKey(key.members().record(), key.schema(), attributes);
     }
 
-    private @Nullable Object[] rowOf(RecordKey.Single key, Function<String, @Nullable String> attributes)
-            throws BadRow {
+    private @Nullable Object[] rowOf(Single key, Function<String, @Nullable String> attributes) throws BadRow {
         @Nullable Object[] values = rows.ofKey(new TypedRecord(), null, attributes);
         if (inputs.stream().allMatch(input -> input.path().isEmpty())) {
             return values;
@@ -179,38 +176,34 @@ final class RecordKeys {
         return values;
     }
 
-    private boolean isBinary(RecordKey.Single key, ColumnReader column) throws BadRow {
+    private boolean isBinary(Single key, ColumnReader column) throws BadRow {
         if (ofBinary(key, column) == null) {
             return false;
         } else if (key.text() == null) {
             return true;
         }
         // Text is assumed until a row has shown that keys are binary. A key that contradicts this is refused.
-        boolean readsAsText = ofText(key, column) != null;
+        boolean readsAsText = tryToRead(key.text(), column) != null;
         if (readsAsText == hasSeenBinary) {
             throw twoReadings(key);
         }
         return hasSeenBinary;
     }
 
-    private static BadRow twoReadings(RecordKey.Single key) {
+    private static BadRow twoReadings(Single key) {
         return new BadRow(
                 "the record's key could be the text \"%s\" or the binary %s; say which the topic has with record-key: text or record-key: binary on the table"
                         .formatted(String.valueOf(key.text()).replaceAll("\\p{Cc}", " "), key.binary()));
     }
 
-    private static @Nullable Object ofText(RecordKey.Single key, ColumnReader column) {
-        try {
-            return key.text() == null ? null : column.fromText(key.text());
-        } catch (BadRow ofAnotherType) {
-            return null;
-        }
+    private static @Nullable Object ofBinary(Single key, ColumnReader column) {
+        // The binary reading is an integer, which the eight bytes of a double are not.
+        return column.column().type() == Type.DOUBLE ? null : tryToRead(key.binary(), column);
     }
 
-    private static @Nullable Object ofBinary(RecordKey.Single key, ColumnReader column) {
+    private static @Nullable Object tryToRead(@Nullable String text, ColumnReader column) {
         try {
-            // The binary reading is an integer, which the eight bytes of a double are not.
-            return key.binary() == null || column.column().type() == Type.DOUBLE ? null : column.fromText(key.binary());
+            return text == null ? null : column.fromText(text);
         } catch (BadRow ofAnotherType) {
             return null;
         }
@@ -222,8 +215,7 @@ final class RecordKeys {
         return haveOneKey(named, values);
     }
 
-    private boolean names(
-            RecordKey.Fields key, @Nullable Object[] values, Function<String, @Nullable String> attributes) {
+    private boolean names(Fields key, @Nullable Object[] values, Function<String, @Nullable String> attributes) {
         try {
             return haveOneKey(rows.ofKey(key.members().record(), key.schema(), attributes), values);
         } catch (BadRow unreadable) {
@@ -236,7 +228,7 @@ final class RecordKeys {
     }
 
     /** The fields of the table's key that a record's key does not have. */
-    private List<String> lacking(RecordKey.Fields key) {
+    private List<String> lacking(Fields key) {
         return inputs.stream()
                 .filter(input -> !input.path().isEmpty())
                 .map(input -> input.path().get(0))
@@ -245,11 +237,11 @@ final class RecordKeys {
     }
 
     /** Whether the table's key is among these fields. */
-    boolean isIn(RecordKey.Fields key) {
+    boolean isIn(Fields key) {
         return lacking(key).isEmpty();
     }
 
-    private boolean hasMore(RecordKey.Fields key) {
+    private boolean hasMore(Fields key) {
         return key.members().names().stream()
                 .anyMatch(field -> !field.equals(RecordKey.PHYSICAL_TABLE) && !isOfKey(key.members(), field));
     }
@@ -259,11 +251,5 @@ final class RecordKeys {
         return inputs.stream()
                 .anyMatch(input -> !input.path().isEmpty()
                         && field.equals(object.find(input.path().get(0))));
-    }
-
-    String keyNames() {
-        return table.key().stream()
-                .map(position -> table.schema().columns().get(position).name())
-                .collect(Collectors.joining(", "));
     }
 }

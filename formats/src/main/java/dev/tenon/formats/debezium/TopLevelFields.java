@@ -6,7 +6,9 @@ import dev.tenon.engine.decode.Json;
 import dev.tenon.engine.decode.JsonValues;
 import dev.tenon.engine.decode.RawRecord;
 import dev.tenon.engine.decode.TypedRecord;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -17,19 +19,16 @@ final class TopLevelFields {
     private static final Pattern BLANK = Pattern.compile("|0(\\.0+)?|false|AA==|1970-01-01[T0:.Z]*");
 
     private final RawRecord record;
+    private final Json json;
     private final Map<String, @Nullable Object> values = new LinkedHashMap<>();
 
-    private TopLevelFields(RawRecord record) {
+    TopLevelFields(RawRecord record, Json json) throws BadRow {
         this.record = record;
-    }
-
-    static TopLevelFields of(RawRecord record, Json json) throws BadRow {
-        TopLevelFields members = new TopLevelFields(record);
+        this.json = json;
         TypedRecord fields = record.outline(json);
         for (int i = 0; i < fields.names().size(); i++) {
-            members.values.put(fields.names().get(i), fields.values().get(i));
+            values.put(fields.names().get(i), fields.values().get(i));
         }
-        return members;
     }
 
     RawRecord record() {
@@ -70,6 +69,24 @@ final class TopLevelFields {
     @Nullable
     RawRecord object(String name) {
         return values.get(name) instanceof RawRecord object ? object : null;
+    }
+
+    /** The fields of a nested object, or null if the value is no object. */
+    @Nullable
+    TopLevelFields fields(String name) throws BadRow {
+        return values.get(name) instanceof RawRecord object ? new TopLevelFields(object, json) : null;
+    }
+
+    /** The values that are neither null nor nested, of the fields that start with a prefix, by their names in lower case. */
+    Map<String, String> texts(String prefix) {
+        Map<String, String> texts = new HashMap<>();
+        for (String name : names()) {
+            String text = name.startsWith(prefix) ? text(name) : null;
+            if (text != null) {
+                texts.put(name.toLowerCase(Locale.ROOT), text);
+            }
+        }
+        return texts;
     }
 
     /** Whether this is Kafka Connect's wrapper, and not a row that happens to have a payload. */

@@ -141,6 +141,14 @@ class AvroDecoderTest {
     }
 
     @Test
+    void anArrayIsLimitedByItsSizeAsJsonAndNotByItsItems() throws BadRow {
+        AvroDecoder nulls = new AvroDecoder(Schema.createArray(Schema.create(Schema.Type.NULL)));
+
+        assertThat((List<?>) nulls.decode(HexFormat.of().parseHex("80808002" + "00"), 0, false))
+                .hasSize(1 << 21);
+    }
+
+    @Test
     void anyBytesGiveARecordOrARejection() throws IOException {
         long seed = Long.getLong("seed", 1);
         SplittableRandom random = new SplittableRandom(seed);

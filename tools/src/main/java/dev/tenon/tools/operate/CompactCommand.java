@@ -1,7 +1,7 @@
 package dev.tenon.tools.operate;
 
-import dev.tenon.delta.DeltaTables;
 import dev.tenon.delta.DeltaTo;
+import dev.tenon.delta.kernel.DeltaTables;
 import dev.tenon.tools.cli.Failure;
 import dev.tenon.tools.cli.OptionValues;
 import dev.tenon.tools.cli.Subcommand;
@@ -37,11 +37,10 @@ public final class CompactCommand implements Subcommand {
     public void run(Terminal terminal) {
         long targetBytes = OptionValues.size("--target-size", targetSize);
         String path = folder(terminal);
-        DeltaTables tables = DeltaTables.load();
         if (commitStaged) {
-            terminal.print("%s: committed %,d staged rows\n".formatted(path, tables.commitStaged(path)));
+            terminal.print("%s: committed %,d staged rows\n".formatted(path, DeltaTables.commitStaged(path)));
         }
-        DeltaTables.Compaction done = tables.compact(path, targetBytes);
+        DeltaTables.Compaction done = DeltaTables.compact(path, targetBytes);
         terminal.print(
                 done.removed() == 0
                         ? path + ": there are no small files to merge\n"

@@ -3,7 +3,7 @@ package dev.tenon.tools.rebuild;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.tenon.delta.DeltaTables;
+import dev.tenon.delta.kernel.DeltaTables;
 import dev.tenon.tools.archive.Desk;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -94,7 +94,7 @@ class DeltaRebuildTest {
             live.tickUntil(status -> status.results() == 2);
         }
         List<String> before = desk.read("silver.jsonl");
-        DeltaTables.load().clear(desk.path("out").toString());
+        DeltaTables.clear(desk.path("out").toString());
 
         assertThat(desk.tenon("refresh @silver.yaml --yes" + Live.REDIS)
                         .succeeded()
@@ -165,7 +165,7 @@ class DeltaRebuildTest {
 
     private static List<String> rows(Desk desk, String table) {
         List<String> rows = new ArrayList<>();
-        DeltaTables.load().read(desk.path(table).toString(), json -> rows.add(new String(json, UTF_8)));
+        DeltaTables.read(desk.path(table).toString(), json -> rows.add(new String(json.text(), UTF_8)));
         return rows;
     }
 }

@@ -4,7 +4,7 @@ import static dev.tenon.tools.run.Job.row;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.tenon.delta.DeltaTables;
+import dev.tenon.delta.kernel.DeltaTables;
 import dev.tenon.engine.pipeline.StateAccess;
 import dev.tenon.state.RedisStores;
 import dev.tenon.state.Stores;
@@ -51,7 +51,7 @@ class DeltaHistoryTest {
         assertRefused(job.desk.tenon("run @p.yaml"), "these very files");
         assertThat(rows()).containsExactlyInAnyOrder("a", "b");
 
-        DeltaTables.load().clear(job.desk.path("out").toString());
+        DeltaTables.clear(job.desk.path("out").toString());
         job.desk.tenon("run @p.yaml").succeeded();
         assertThat(rows()).containsExactly("a");
     }
@@ -99,7 +99,7 @@ class DeltaHistoryTest {
 
     private List<String> rows() {
         List<String> rows = new ArrayList<>();
-        DeltaTables.load().read(job.desk.path("out").toString(), json -> rows.add(new String(json, UTF_8)));
+        DeltaTables.read(job.desk.path("out").toString(), json -> rows.add(new String(json.text(), UTF_8)));
         return Job.values(rows);
     }
 }

@@ -6,7 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.tenon.delta.DeltaTables;
+import dev.tenon.delta.kernel.DeltaTables;
 import dev.tenon.testkit.KafkaBroker;
 import dev.tenon.testkit.PostgresServer;
 import dev.tenon.testkit.Project;
@@ -112,8 +112,8 @@ class ScheduledFeedsTest {
         assertThat(kept.get(1)).isPositive().isEqualTo(kept.get(0));
 
         List<String> silver = new ArrayList<>();
-        DeltaTables.load()
-                .read(job.desk.path("lake/silver/orders").toString(), row -> silver.add(new String(row, UTF_8)));
+        DeltaTables.read(
+                job.desk.path("lake/silver/orders").toString(), row -> silver.add(new String(row.text(), UTF_8)));
         // The last order may still be shipped.
         assertThat(silver).hasSize(23).doesNotHaveDuplicates();
         assertThat(Job.values(silver))

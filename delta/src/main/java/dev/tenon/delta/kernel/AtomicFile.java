@@ -1,0 +1,81 @@
+package dev.tenon.delta.kernel;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.BufferedOutputStream;
+import java.io.Closeable;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.UUID;
+
+/**
+ * A file that appears whole or not at all, and survives a power cut. It is written under a hidden name, and deleted if it
+ * is closed without being published.
+ */
+final class AtomicFile implements Closeable {
+    static final String TEMP_SUFFIX = ".tmp";
+
+    private final Path target;
+    private final Path hidden;
+    private final FileOutputStream file;
+    private final OutputStream out;
+
+    AtomicFile(Path target) throws IOException {
+        makeFolders(folderOf(target));
+        this.target = target;
+        hidden = target.resolveSibling("." + UUID.randomUUID() + TEMP_SUFFIX);
+        file = new FileOutputStream(hidden.toFile());
+        out = new BufferedOutputStream(file, 1 << 16);
+    }
+
+    OutputStream out() {
+        return out;
+    }
+
+    /**
+     * Publishes the file. Without overwriting it uses a hard link, which unlike a rename fails if the target
+     * exists.
+     */
+    void publish(boolean overwrites) throws IOException {
+        out.flush();
+        file.getFD().sync();
+        if (overwrites) {
+            Files.move(hidden, target, StandardCopyOption.ATOMIC_MOVE);
+        } else {
+            Files.createLink(target, hidden);
+        }
+        sync(folderOf(target));
+    }
+
+    @Override
+    public void close() throws IOException {
+        try (file) {
+            Files.deleteIfExists(hidden);
+        }
+    }
+
+    static Path folderOf(Path file) {
+        return requireNonNull(file.toAbsolutePath().getParent());
+    }
+
+    static void makeFolders(Path folder) throws IOException {
+        if (!Files.isDirectory(folder)) {
+            makeFolders(folderOf(folder));
+            Files.createDirectories(folder);
+            sync(folderOf(folder));
+        }
+    }
+
+    private static void sync(Path folder) {
+        try (FileChannel entries = FileChannel.open(folder)) {
+            entries.force(true);
+        } catch (IOException unsupported) {
+            // Not every file system can open a folder.
+        }
+    }
+}
