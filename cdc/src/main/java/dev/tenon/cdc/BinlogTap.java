@@ -157,7 +157,7 @@ final class BinlogTap implements BinaryLogClient.EventListener {
             return;
         }
         first(Stream.empty());
-        SqlWords statement = Statements.parse(query.getSql());
+        SqlTokens statement = Statements.parse(query.getSql());
         String database = Objects.requireNonNullElse(query.getDatabase(), "");
         if (statement.has(0, "XA")) {
             xa(statement, query.getSql().replaceFirst("(?i)^\\s*XA\\s+\\w+", "").strip());
@@ -175,7 +175,7 @@ final class BinlogTap implements BinaryLogClient.EventListener {
     }
 
     /** An XA transaction's rows are logged when it is prepared, which may have been before the reading began. */
-    private void xa(SqlWords statement, String id) {
+    private void xa(SqlTokens statement, String id) {
         if (statement.has(1, "END")) {
             prepared.put(id, Set.copyOf(written));
         } else if (statement.has(1, "ROLLBACK")) {

@@ -41,6 +41,11 @@ public record Capture(String pipeline, String name, List<Feed> feeds) implements
         return (DatabaseTable) requireNonNull(feed.from());
     }
 
+    /** Returns the qualified name of a feed's table. */
+    static String nameOf(Feed feed) {
+        return tableOf(feed).qualifiedName();
+    }
+
     public DatabaseAddress address() {
         return tableOf(feeds.get(0)).address();
     }

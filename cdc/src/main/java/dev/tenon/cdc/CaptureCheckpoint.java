@@ -26,7 +26,7 @@ record CaptureCheckpoint(Map<String, String> checkpoint) {
     /** A {@link Followed} by the name of each feed that has had its snapshot. */
     private static final String FEEDS = "feeds";
     /** The {@link LogOffset} to resume from, or an empty string if there is none. */
-    private static final String PLACE = "place";
+    private static final String LOG_OFFSET = "place";
     /** Counts the logs that came before this one, whose positions cannot be compared with its own. */
     private static final String GENERATION = "generation";
     /** Debezium's schema history up to the stored offset, one record on each line. */
@@ -88,12 +88,14 @@ record CaptureCheckpoint(Map<String, String> checkpoint) {
         return Long.parseLong(checkpoint.getOrDefault(GENERATION, "0"));
     }
 
-    Optional<LogOffset> place() {
+    Optional<LogOffset> logOffset() {
         if (isInFirstFormat()) {
-            return Optional.ofNullable(checkpoint.get(OFFSET)).map(CaptureCheckpoint::placeOfOffset);
+            return Optional.ofNullable(checkpoint.get(OFFSET)).map(CaptureCheckpoint::fromFirstFormat);
         }
-        String place = checkpoint.getOrDefault(PLACE, "");
-        return place.isEmpty() ? Optional.empty() : Optional.of(parse(place, new TypeReference<LogOffset>() {}));
+        String logOffset = checkpoint.getOrDefault(LOG_OFFSET, "");
+        return logOffset.isEmpty()
+                ? Optional.empty()
+                : Optional.of(parse(logOffset, new TypeReference<LogOffset>() {}));
     }
 
     Map<String, Followed> feeds() {
@@ -110,7 +112,8 @@ record CaptureCheckpoint(Map<String, String> checkpoint) {
     List<String> history() {
         List<String> records = checkpoint.getOrDefault(HISTORY, "").lines().toList();
         return isInFirstFormat()
-                ? place().map(place -> CheckpointedSchemaHistory.upTo(records, place.start()))
+                ? logOffset()
+                        .map(logOffset -> CheckpointedSchemaHistory.upTo(records, logOffset.start()))
                         .orElse(List.of())
                 : records;
     }
@@ -134,7 +137,7 @@ record CaptureCheckpoint(Map<String, String> checkpoint) {
             return Map.of();
         }
         Map<String, String> opening = new HashMap<>(ofFeeds(feeds()));
-        place().ifPresent(place -> opening.putAll(ofPlace(place, 0)));
+        logOffset().ifPresent(logOffset -> opening.putAll(ofOffset(logOffset, 0)));
         opening.putAll(ofHistory(history()));
         opening.put(SLOT, madeSlot());
         opening.put(ID, UUID.randomUUID().toString().substring(0, 8));
@@ -142,13 +145,13 @@ record CaptureCheckpoint(Map<String, String> checkpoint) {
         return opening;
     }
 
-    static Map<String, String> ofPlace(LogOffset place, long generation) {
-        return Map.of(PLACE, json(place), GENERATION, String.valueOf(generation));
+    static Map<String, String> ofOffset(LogOffset logOffset, long generation) {
+        return Map.of(LOG_OFFSET, json(logOffset), GENERATION, String.valueOf(generation));
     }
 
     /** Returns the entries that drop the offset of a log that cannot be read on, and count that log as past. */
-    Map<String, String> withoutPlace() {
-        return Map.of(PLACE, "", PUBLICATION, "", GENERATION, String.valueOf(generation() + 1));
+    Map<String, String> withoutOffset() {
+        return Map.of(LOG_OFFSET, "", PUBLICATION, "", GENERATION, String.valueOf(generation() + 1));
     }
 
     static Map<String, String> ofFeeds(Map<String, Followed> feeds) {
@@ -182,7 +185,7 @@ record CaptureCheckpoint(Map<String, String> checkpoint) {
     }
 
     /** Converts an offset of the first format. An empty one stands for the start of the slot. */
-    private static LogOffset placeOfOffset(String text) {
+    private static LogOffset fromFirstFormat(String text) {
         Map<String, Object> offset = parse(text.isEmpty() ? "{}" : text, new TypeReference<>() {});
         if (offset.get("file") instanceof String file && offset.get("pos") instanceof Long position) {
             offset.keySet().removeIf(name -> name.startsWith("snapshot"));

@@ -60,7 +60,7 @@ final class CaptureCommitter implements RetryPolicy.Listener {
 
     /** Commits, retrying a transient refusal. It throws if the refusal needs a person to act. */
     void commit(List<Input> inputs, Map<String, String> changed) {
-        checkIsOn();
+        checkRunning();
         new RetryPolicy(context.engine()::status, Clock.SYSTEM, snapshotCheck != null ? IN_SNAPSHOT : FOR_EVER, this)
                 .call(() -> ingest(inputs, changed))
                 .join();
@@ -100,7 +100,7 @@ final class CaptureCommitter implements RetryPolicy.Listener {
         }
     }
 
-    private void checkIsOn() {
+    private void checkRunning() {
         if (context.isStopping()) {
             throw new EpochEnded();
         } else if (snapshotCheck != null) {
@@ -117,8 +117,8 @@ final class CaptureCommitter implements RetryPolicy.Listener {
     }
 
     /** Called repeatedly during a long wait. It throws to end the wait. */
-    void checkWanted() {
-        checkIsOn();
+    void checkCancelled() {
+        checkRunning();
         if (Clock.SYSTEM.nowMicros() >= nextPauseCheck) {
             nextPauseCheck = Clock.SYSTEM.nowMicros() + PAUSE_CHECK_MICROS;
             String stopped = status().map(Status::stopped).orElse(null);
@@ -139,7 +139,7 @@ final class CaptureCommitter implements RetryPolicy.Listener {
 
     @Override
     public void beforeRetry() {
-        checkIsOn();
+        checkRunning();
     }
 
     @Override

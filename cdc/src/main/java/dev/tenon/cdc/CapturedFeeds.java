@@ -69,10 +69,7 @@ final class CapturedFeeds {
             if (feed instanceof Source && stored != null && !stored.names(feed)) {
                 problems.add(
                         "%s has been read from %s, and now names %s\n  give the source a new name, or start afresh: tenon reset PIPELINE --yes"
-                                .formatted(
-                                        feed.name(),
-                                        stored.table(),
-                                        Capture.tableOf(feed).qualifiedName()));
+                                .formatted(feed.name(), stored.table(), Capture.nameOf(feed)));
             }
         }
         return problems;
@@ -98,11 +95,11 @@ final class CapturedFeeds {
             }
         }
         commits.commit(inputs, CaptureCheckpoint.ofFeeds(followed));
-        takeRequests(engine.status());
+        startRequestedLoads(engine.status());
     }
 
     /** Begins a load of each table that the state says needs one. */
-    void takeRequests(Status status) {
+    void startRequestedLoads(Status status) {
         List<Input> inputs = new ArrayList<>();
         for (Table table : tables()) {
             Status.TableStatus state = status.table(table);
@@ -139,15 +136,15 @@ final class CapturedFeeds {
     }
 
     /** Abandons the stored log offset. Tables take a new snapshot, and a source stops the pipeline. */
-    void giveUpLog(String cause) {
+    void abandonLog(String cause) {
         unfollowTables(cause);
         CaptureCheckpoint progress = commits.progress();
-        String id = "gap " + progress.generation() + " " + progress.place().map(LogOffset::start);
+        String id = "gap " + progress.generation() + " " + progress.logOffset().map(LogOffset::start);
         TableDrift drift = new TableDrift(TableDrift.Kind.INSERTS, cause);
         List<Input> doubts = followedFeeds().stream()
                 .flatMap(source -> doubt(source, drift, id).stream())
                 .toList();
-        commits.commit(doubts, progress.withoutPlace());
+        commits.commit(doubts, progress.withoutOffset());
     }
 
     /** Returns the input that stops the pipeline for a drift of a source's table, unless the source can ignore it. */
@@ -161,12 +158,8 @@ final class CapturedFeeds {
             case INSERTS ->
                 "rows may be missing; tenon resume reads on without them, and tenon reset reads the whole table again";
         };
-        return fix.isEmpty()
-                ? Optional.empty()
-                : Optional.of(new Input.Doubt(
-                        source,
-                        id,
-                        "the source %s cannot be read on: %s; %s".formatted(source.name(), drift.cause(), fix)));
+        String reason = "the source %s cannot be read on: %s; %s".formatted(source.name(), drift.cause(), fix);
+        return fix.isEmpty() ? Optional.empty() : Optional.of(new Input.Doubt(source, id, reason));
     }
 
     /**
@@ -181,9 +174,9 @@ final class CapturedFeeds {
 
     /** Inspects the database, sets it up, and acts on how it differs from what is stored. */
     void review() {
-        awaitSound();
+        awaitNoProblems();
         if (log.prepare(commits)) {
-            awaitSound();
+            awaitNoProblems();
         }
         log.gap(commits::progress).ifPresent(cause -> {
             throw new LogGap(cause);
@@ -207,7 +200,7 @@ final class CapturedFeeds {
                 reload(table, drift.cause(), inputs);
             } else {
                 String id = stored + " " + now.signature() + " "
-                        + commits.progress().place().map(LogOffset::start);
+                        + commits.progress().logOffset().map(LogOffset::start);
                 doubt(feed, drift, id).ifPresent(inputs::add);
             }
         });
@@ -216,9 +209,9 @@ final class CapturedFeeds {
     }
 
     private Optional<TableDrift> driftOf(Feed feed, Followed stored, Inspection.Found now) {
-        String name = Capture.tableOf(feed).qualifiedName();
+        String name = Capture.nameOf(feed);
         TableSignature old = stored.signature();
-        if (commits.progress().place().isEmpty()) {
+        if (commits.progress().logOffset().isEmpty()) {
             // The log has been abandoned, which already covers any drift.
             return Optional.empty();
         } else if (stored.hasMissedRows()) {
@@ -233,7 +226,7 @@ final class CapturedFeeds {
     }
 
     /** Inspects the database until it finds no problem, and throws if one outlasts the grace period. */
-    private void awaitSound() {
+    private void awaitNoProblems() {
         long deadline = Clock.SYSTEM.nowMicros() + GRACE_MICROS;
         while (true) {
             version = log.version();
@@ -250,17 +243,17 @@ final class CapturedFeeds {
                 throw DatabaseError.passing(
                         capture.address() + ": " + problems.get(0).text());
             }
-            problems.forEach(this::hold);
+            problems.forEach(this::suspendFeeds);
             if (!mayPause.getAsBoolean() || Clock.SYSTEM.nowMicros() >= deadline) {
                 throw stop(problems.stream().map(Problem::text).toList());
             }
-            commits.checkWanted();
+            commits.checkCancelled();
             Clock.SYSTEM.sleep(GRACE_STEP_MICROS);
         }
     }
 
     /** Keeps every replica from joining with the rows that a problem puts in doubt. */
-    private void hold(Problem problem) {
+    private void suspendFeeds(Problem problem) {
         if (problem.kind() != Kind.ROWS && problem.kind() != Kind.OMISSION) {
             return;
         }

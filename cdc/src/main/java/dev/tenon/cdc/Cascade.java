@@ -30,8 +30,8 @@ record Cascade(DatabaseTable child, DatabaseTable parent, boolean onDelete, Set<
     record Definition(String ddl, List<String> columns) {
         /** Returns the given columns, and all those from which they are generated. */
         List<String> withBases(List<String> some) {
-            SqlWords words = SqlWords.of(ddl);
-            List<SqlWords> generated = words.from(words.find("(") + 1).clauses().stream()
+            SqlTokens tokens = SqlTokens.of(ddl);
+            List<SqlTokens> generated = tokens.from(tokens.find("(") + 1).clauses().stream()
                     .filter(clause -> clause.contains("GENERATED", "ALWAYS", "AS"))
                     .toList();
             Set<String> found = new LinkedHashSet<>();
@@ -40,9 +40,9 @@ record Cascade(DatabaseTable child, DatabaseTable parent, boolean onDelete, Set<
                 String column = open.remove();
                 if (found.add(column)) {
                     generated.stream()
-                            .filter(clause -> clause.words().get(0).text().equals(column))
-                            .flatMap(clause -> clause.words().stream())
-                            .filter(SqlWords.Word::isQuoted)
+                            .filter(clause -> clause.tokens().get(0).text().equals(column))
+                            .flatMap(clause -> clause.tokens().stream())
+                            .filter(SqlTokens.Token::isQuoted)
                             .flatMap(name -> columns.stream().filter(name.text()::equalsIgnoreCase))
                             .forEach(open::add);
                 }
@@ -52,7 +52,7 @@ record Cascade(DatabaseTable child, DatabaseTable parent, boolean onDelete, Set<
     }
 
     /** The changes of a table that matter: its deletes, and the updates of some columns. */
-    private static final class Interest {
+    private static final class Dependency {
         boolean deletes;
         final Set<String> columns = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
 
@@ -72,30 +72,30 @@ record Cascade(DatabaseTable child, DatabaseTable parent, boolean onDelete, Set<
     static List<Cascade> into(
             DatabaseTable child, List<String> columns, Function<DatabaseTable, Optional<Definition>> definitions) {
         DatabaseTable plain = child.sibling(child.schema(), child.table());
-        Interest own = new Interest();
+        Dependency own = new Dependency();
         own.add(true, columns);
-        Map<DatabaseTable, Interest> parents = new LinkedHashMap<>();
-        Deque<Map.Entry<DatabaseTable, Interest>> open = new ArrayDeque<>(List.of(Map.entry(plain, own)));
+        Map<DatabaseTable, Dependency> parents = new LinkedHashMap<>();
+        Deque<Map.Entry<DatabaseTable, Dependency>> open = new ArrayDeque<>(List.of(Map.entry(plain, own)));
         while (!open.isEmpty()) {
-            Map.Entry<DatabaseTable, Interest> next = open.remove();
-            Interest interest = next.getValue();
-            SqlWords ddl = SqlWords.of(
+            Map.Entry<DatabaseTable, Dependency> next = open.remove();
+            Dependency dependency = next.getValue();
+            SqlTokens ddl = SqlTokens.of(
                     definitions.apply(next.getKey()).map(Definition::ddl).orElse(""));
-            for (SqlWords clause : ddl.from(ddl.find("(") + 1).clauses()) {
+            for (SqlTokens clause : ddl.from(ddl.find("(") + 1).clauses()) {
                 if (!clause.contains("FOREIGN", "KEY")) {
                     continue;
                 }
                 boolean isRead = clause.from(clause.find("FOREIGN", "KEY") + 2).list().stream()
-                        .anyMatch(interest.columns::contains);
-                SqlWords target = clause.from(clause.find("REFERENCES") + 1);
-                boolean deletes = (interest.deletes && clause.contains("ON", "DELETE", "CASCADE"))
+                        .anyMatch(dependency.columns::contains);
+                SqlTokens target = clause.from(clause.find("REFERENCES") + 1);
+                boolean deletes = (dependency.deletes && clause.contains("ON", "DELETE", "CASCADE"))
                         || (isRead && clause.contains("ON", "DELETE", "SET"));
                 boolean updates = isRead
                         && (clause.contains("ON", "UPDATE", "CASCADE") || clause.contains("ON", "UPDATE", "SET"));
                 if (deletes || updates) {
                     List<String> name = target.name(next.getKey().schema());
                     DatabaseTable parent = child.sibling(name.get(0), name.get(1));
-                    Interest above = parents.computeIfAbsent(parent, unused -> new Interest());
+                    Dependency above = parents.computeIfAbsent(parent, unused -> new Dependency());
                     if (above.add(
                             deletes, updates ? target.from(target.nameLength()).list() : List.of())) {
                         open.add(Map.entry(parent, above));
@@ -104,14 +104,14 @@ record Cascade(DatabaseTable child, DatabaseTable parent, boolean onDelete, Set<
             }
         }
         List<Cascade> cascades = new ArrayList<>();
-        parents.forEach((parent, interest) -> {
+        parents.forEach((parent, dependency) -> {
             List<String> all =
                     definitions.apply(parent).map(Definition::columns).orElse(List.of());
             Set<Integer> updated = IntStream.range(0, all.size())
-                    .filter(index -> interest.columns.contains(all.get(index)))
+                    .filter(index -> dependency.columns.contains(all.get(index)))
                     .boxed()
                     .collect(Collectors.toCollection(TreeSet::new));
-            cascades.add(new Cascade(child, parent, interest.deletes, updated, all.size()));
+            cascades.add(new Cascade(child, parent, dependency.deletes, updated, all.size()));
         });
         return cascades;
     }

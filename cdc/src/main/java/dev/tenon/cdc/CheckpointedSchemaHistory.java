@@ -34,11 +34,8 @@ public final class CheckpointedSchemaHistory extends AbstractSchemaHistory {
 
     /** Registers a history. The record {@code last} is recovered after the others, but is not stored. */
     static void register(String id, List<String> records, String last) {
-        LISTS.put(
-                id,
-                new Registered(
-                        records,
-                        Stream.concat(records.stream(), Stream.of(last)).toList()));
+        List<String> atStart = Stream.concat(records.stream(), Stream.of(last)).toList();
+        LISTS.put(id, new Registered(records, atStart));
     }
 
     static void forget(String id) {

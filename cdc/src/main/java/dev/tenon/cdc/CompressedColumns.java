@@ -28,7 +28,7 @@ final class CompressedColumns extends TableMapEventDataDeserializer {
 
     private final List<DatabaseTable> tables;
     /** The indexes of the compressed columns in each captured table, by the log's table id. */
-    private final Map<Long, BitSet> places = new HashMap<>();
+    private final Map<Long, BitSet> compressedByTable = new HashMap<>();
 
     CompressedColumns(List<DatabaseTable> tables) {
         this.tables = tables;
@@ -51,20 +51,20 @@ final class CompressedColumns extends TableMapEventDataDeserializer {
         int width = head.readPackedInteger();
         int types = bytes.length - head.available();
         BitSet compressed = new BitSet();
-        for (int place = 0; place < width; place++) {
-            byte type = bytes[types + place];
+        for (int index = 0; index < width; index++) {
+            byte type = bytes[types + index];
             if (type == COMPRESSED_BLOB || type == COMPRESSED_VARCHAR) {
-                bytes[types + place] =
+                bytes[types + index] =
                         (byte) (type == COMPRESSED_BLOB ? ColumnType.BLOB : ColumnType.VARCHAR).getCode();
-                compressed.set(place);
+                compressed.set(index);
             }
         }
         TableMapEventData mapping = super.deserialize(new ByteArrayInputStream(bytes));
         if (!compressed.isEmpty()
                 && tables.stream().anyMatch(table -> table.isNamed(mapping.getDatabase(), mapping.getTable()))) {
-            places.put(mapping.getTableId(), compressed);
+            compressedByTable.put(mapping.getTableId(), compressed);
         } else {
-            places.remove(mapping.getTableId());
+            compressedByTable.remove(mapping.getTableId());
         }
         return mapping;
     }
@@ -85,7 +85,7 @@ final class CompressedColumns extends TableMapEventDataDeserializer {
     }
 
     private void inflate(long table, BitSet included, Serializable[] row) {
-        BitSet compressed = places.get(table);
+        BitSet compressed = compressedByTable.get(table);
         if (compressed == null) {
             return;
         }

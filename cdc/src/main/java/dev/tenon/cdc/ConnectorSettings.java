@@ -4,6 +4,7 @@ import dev.tenon.core.spec.Feed;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.StringJoiner;
 import java.util.UUID;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -18,9 +19,11 @@ final class ConnectorSettings {
     /**
      * Returns the settings for reading the log or a snapshot of either kind of database.
      *
+     * @param tables the qualified names of the tables to read
      * @param columns the patterns of the columns to read, unless an option says which; empty for all
      */
-    static Map<String, String> of(Capture capture, Map<String, String> defaults, String columns) {
+    static Map<String, String> of(
+            Capture capture, Map<String, String> defaults, Stream<String> tables, String columns) {
         Map<String, String> settings = new HashMap<>(defaults);
         settings.put("poll.interval.ms", "10");
         settings.put("executor.shutdown.timeout.ms", "1000");
@@ -37,6 +40,7 @@ final class ConnectorSettings {
                 .forEach((name, value) -> settings.put("database." + name, value));
         settings.putAll(capture.options());
         settings.put("name", capture.pipeline());
+        settings.put("table.include.list", anyOf(tables));
         settings.put("topic.prefix", TOPIC_PREFIX);
         // Connectors whose metrics have the same names wait for each other.
         settings.put("custom.metric.tags", "run=" + UUID.randomUUID());
@@ -75,11 +79,13 @@ final class ConnectorSettings {
 
     /** The columns that some feeds read, so that no other one needs a privilege or a conversion. */
     static String columns(List<Feed> feeds, Predicate<Feed> readsAll) {
-        return feeds.stream()
-                .flatMap(feed -> (readsAll.test(feed)
-                                ? Stream.of(".*")
-                                : ColumnMapping.of(feed).stream().map(ColumnMapping::pattern))
-                        .map(column -> exactly(Capture.tableOf(feed).qualifiedName() + ".") + column))
-                .collect(Collectors.joining(","));
+        StringJoiner list = new StringJoiner(",");
+        for (Feed feed : feeds) {
+            Stream<String> columns = readsAll.test(feed)
+                    ? Stream.of(".*")
+                    : ColumnMapping.of(feed).stream().map(ColumnMapping::pattern);
+            columns.forEach(column -> list.add(exactly(Capture.nameOf(feed) + ".") + column));
+        }
+        return list.toString();
     }
 }

@@ -158,11 +158,8 @@ public record DatabaseConnector(boolean isPostgres, String example) implements S
             if (RESERVED.matcher(name).matches()) {
                 throw setting.errorAtKey("Tenon sets the option " + name + " itself", "remove it");
             }
-            options.put(
-                    name,
-                    name.equals("snapshot.mode")
-                            ? setting.oneOf(List.of("initial", "no_data"))
-                            : setting.textOrEmpty());
+            boolean isMode = name.equals("snapshot.mode");
+            options.put(name, isMode ? setting.oneOf(List.of("initial", "no_data")) : setting.textOrEmpty());
         });
         return Map.copyOf(options);
     }

@@ -53,7 +53,7 @@ abstract sealed class DatabaseLog implements AutoCloseable permits PostgresLog, 
      * @param blocksOthers whether a statement waits for the snapshot's locks, and so blocks the table's writers
      */
     record Snapshot(
-            LogOffset place,
+            LogOffset logOffset,
             Map<String, String> checkpoint,
             long timeMicros,
             @Nullable DebeziumTask rows,
@@ -77,7 +77,7 @@ abstract sealed class DatabaseLog implements AutoCloseable permits PostgresLog, 
     abstract Optional<String> gap(Supplier<CaptureCheckpoint> stored);
 
     /** Returns the statement that removes another state's replication slot, if one has this capture's name. */
-    Optional<String> traceOfOtherState(CaptureCheckpoint progress) {
+    Optional<String> foreignSlotRemoval(CaptureCheckpoint progress) {
         // A MySQL heartbeat row proves nothing, since a trial writes the same one.
         return Optional.empty();
     }
@@ -97,7 +97,7 @@ abstract sealed class DatabaseLog implements AutoCloseable permits PostgresLog, 
     }
 
     /** Whether two rows of a table have the same values, none of them NULL, in these columns. */
-    boolean hasSecondRows(DatabaseTable table, List<String> columns, Runnable checkWanted) {
+    boolean hasSecondRows(DatabaseTable table, List<String> columns, Runnable checkCancelled) {
         // Values are compared as text or bytes, since Tenon distinguishes keys that a collation treats as equal.
         String cast = capture.address().isPostgres() ? "%s::text" : "CAST(%s AS BINARY)";
         List<String> values = columns.stream()
@@ -106,18 +106,18 @@ abstract sealed class DatabaseLog implements AutoCloseable permits PostgresLog, 
                 .toList();
         String query = "SELECT 1 FROM %s WHERE %s IS NOT NULL GROUP BY %s HAVING count(*) > 1 LIMIT 1"
                 .formatted(table.quotedName(), String.join(" IS NOT NULL AND ", values), String.join(", ", values));
-        return !sql.awaitRows(query, checkWanted).isEmpty();
+        return !sql.awaitRows(query, checkCancelled).isEmpty();
     }
 
     /** Starts to read the changes of the followed feeds from an offset. New DDL is appended to {@code history}. */
     abstract DebeziumTask stream(
-            LogOffset place, CapturedFeeds captured, List<String> history, CaptureCommitter commits);
+            LogOffset logOffset, CapturedFeeds captured, List<String> history, CaptureCommitter commits);
 
     /** Starts to read some feeds' tables. */
     abstract Snapshot snapshot(List<Feed> feeds, CaptureCommitter commits);
 
     /** Writes a heartbeat to the log. */
-    abstract void beat(long number);
+    abstract void writeHeartbeat(long number);
 
     /** Returns the current time by the database's clock. */
     abstract long nowMicros();

@@ -128,11 +128,11 @@ final class DebeziumTask implements AutoCloseable {
     }
 
     /** Returns the next records. If none are queued, it may sleep for {@code napMicros} and return none. */
-    List<SourceRecord> poll(long napMicros) {
+    List<SourceRecord> poll(long pauseMicros) {
         ChangeEventQueue<DataChangeEvent> queued = requireNonNull(queue);
         // An empty queue is still polled now and then, since only a poll reveals that the reader has failed.
         if (queued.remainingCapacity() == queued.totalCapacity() && Clock.SYSTEM.nowMicros() < nextPoll) {
-            Clock.SYSTEM.sleep(napMicros);
+            Clock.SYSTEM.sleep(pauseMicros);
             return List.of();
         }
         nextPoll = Clock.SYSTEM.nowMicros() + POLL_EVERY_MICROS;
@@ -162,7 +162,7 @@ final class DebeziumTask implements AutoCloseable {
     }
 
     /** Fails the task at once, without delivering the queued records. */
-    void breakOff(RuntimeException cause) {
+    void abort(RuntimeException cause) {
         requireNonNull(queue).producerException(cause);
     }
 

@@ -39,12 +39,9 @@ record GeneratedColumn(
     record Input(String quotedName, String type, String collation, int index) {
         String literal(List<Cell> row) {
             String text = row.get(index).string();
-            return "CAST(%s AS %s)"
-                    .formatted(
-                            text == null
-                                    ? "NULL"
-                                    : "E'" + text.replace("\\", "\\\\").replace("'", "''") + "'",
-                            type);
+            String value =
+                    text == null ? "NULL" : "E'" + text.replace("\\", "\\\\").replace("'", "''") + "'";
+            return "CAST(%s AS %s)".formatted(value, type);
         }
     }
 
@@ -54,8 +51,8 @@ record GeneratedColumn(
         List<Input> inputs = new ArrayList<>();
         List<Input> primaryKey = new ArrayList<>();
         for (List<String> column : columns) {
-            Input input = new Input(
-                    sql.address().quote(column.get(0)), column.get(4), column.get(5), relation.indexOf(column.get(0)));
+            Input input =
+                    new Input(sql.quote(column.get(0)), column.get(4), column.get(5), relation.indexOf(column.get(0)));
             if (numbers.contains(Integer.valueOf(column.get(1)))) {
                 inputs.add(input);
             }
@@ -122,7 +119,7 @@ record GeneratedColumn(
                 .map(input -> input.quotedName() + " = " + input.literal(row))
                 .collect(Collectors.joining(" AND "));
         String query = "SELECT %s FROM %s WHERE xmin = '%s'::xid AND %s"
-                .formatted(sql.address().quote(attribute.name()), table, transaction, key);
+                .formatted(sql.quote(attribute.name()), table, transaction, key);
         Cell cell = ask(query);
         // A commit is in the log a moment before other sessions see it.
         for (int tries = 1; tries < READ_TRIES && cell.isAbsent(); tries++) {

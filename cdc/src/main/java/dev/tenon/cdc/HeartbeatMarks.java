@@ -66,7 +66,7 @@ final class HeartbeatMarks {
                 table -> status.feed(table).ready() && status.feed(table).hasWaitingLookups());
         if (!marks.isEmpty()) {
             commits.commit(List.copyOf(marks), Map.of());
-            heartbeat = heartbeats.beat();
+            heartbeat = heartbeats.writeHeartbeat();
             round = marks;
             busyUntil = now + BUSY_FOR_MICROS;
         }

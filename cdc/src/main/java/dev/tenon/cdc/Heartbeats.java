@@ -18,7 +18,7 @@ final class Heartbeats {
     private final long first = ThreadLocalRandom.current().nextLong(1L << 40, 1L << 62);
     private long written = first;
     private long returned = first;
-    private long nextBeat;
+    private long nextHeartbeat;
     private long nextClock;
     private long clockAheadMicros;
     private long latestMicros = Times.BEGINNING;
@@ -28,10 +28,10 @@ final class Heartbeats {
     }
 
     /** Writes a heartbeat, and returns its number. */
-    long beat() {
-        log.beat(++written);
+    long writeHeartbeat() {
+        log.writeHeartbeat(++written);
         long now = Clock.SYSTEM.nowMicros();
-        nextBeat = now + EVERY_MICROS;
+        nextHeartbeat = now + EVERY_MICROS;
         if (now >= nextClock) {
             nextClock = now + CLOCK_EVERY_MICROS;
             clockAheadMicros = log.nowMicros() - now;
@@ -39,9 +39,9 @@ final class Heartbeats {
         return written;
     }
 
-    void beatIfDue() {
-        if (Clock.SYSTEM.nowMicros() >= nextBeat) {
-            beat();
+    void writeIfDue() {
+        if (Clock.SYSTEM.nowMicros() >= nextHeartbeat) {
+            writeHeartbeat();
         }
     }
 
@@ -50,7 +50,7 @@ final class Heartbeats {
     }
 
     /** Records a heartbeat that was read from the log. */
-    void heard(long number) {
+    void received(long number) {
         if (isOwn(number)) {
             returned = Math.max(returned, number);
         }
@@ -69,7 +69,7 @@ final class Heartbeats {
      * Returns the time to use for a change. A session can set its own clock, and a time in the future would hold back
      * every later version of its key and drag the watermark forward. Such a change gets the latest earlier time.
      */
-    long believed(long timeMicros) {
+    long trustedTime(long timeMicros) {
         long now = Clock.SYSTEM.nowMicros() + clockAheadMicros;
         if (timeMicros > now + AHEAD_MICROS) {
             return latestMicros == Times.BEGINNING ? now : latestMicros;

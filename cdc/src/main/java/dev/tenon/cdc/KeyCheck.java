@@ -12,12 +12,12 @@ import java.util.function.Predicate;
  */
 record KeyCheck(boolean keepsVersions, Optional<String> problem) {
     /** Checks the key. A computed or nested key cannot be queried, so the engine detects its duplicates instead. */
-    static KeyCheck of(Table table, Inspection.Found found, DatabaseLog log, Runnable checkWanted) {
+    static KeyCheck of(Table table, Inspection.Found found, DatabaseLog log, Runnable checkCancelled) {
         Predicate<List<Integer>> repeats = positions -> {
             List<String> columns = ColumnMapping.plain(table, positions, found.columns());
             return !found.isUnique(table, positions)
                     && columns.size() == positions.size()
-                    && log.hasSecondRows(Capture.tableOf(table), columns, checkWanted);
+                    && log.hasSecondRows(Capture.tableOf(table), columns, checkCancelled);
         };
         boolean holdsVersions = found.holdsVersions(table);
         if (holdsVersions || !repeats.test(table.key())) {
@@ -34,7 +34,6 @@ record KeyCheck(boolean keepsVersions, Optional<String> problem) {
                 .map(columns -> ", such as key: [" + String.join(", ", columns) + "]")
                 .orElse("");
         return "the key of the table %s, (%s), is not unique in %s\n  give it a key that tells its rows apart%s; or, if they are versions of one row, name the column of their time"
-                .formatted(
-                        table.name(), table.keyNames(), Capture.tableOf(table).qualifiedName(), unique);
+                .formatted(table.name(), table.keyNames(), Capture.nameOf(table), unique);
     }
 }

@@ -15,7 +15,7 @@ final class LeaseEpoch {
     final Engine engine;
     final DatabaseLog log;
     final CaptureCommitter commits;
-    final CapturedFeeds watch;
+    final CapturedFeeds captured;
     final Heartbeats heartbeats;
     final HeartbeatMarks marks;
     final CaptureReader owner;
@@ -26,7 +26,7 @@ final class LeaseEpoch {
         this.log = log;
         this.commits = commits;
         this.owner = owner;
-        this.watch = new CapturedFeeds(engine, log, commits, owner::mayPause);
+        this.captured = new CapturedFeeds(engine, log, commits, owner::mayPause);
         this.heartbeats = new Heartbeats(log);
         this.marks = new HeartbeatMarks(capture, engine, commits, heartbeats);
     }
@@ -38,18 +38,20 @@ final class LeaseEpoch {
      */
     void read(List<String> failures) {
         begin();
-        if (failures.size() >= FAILURES_FOR_TABLES && commits.progress().place().isPresent()) {
+        if (failures.size() >= FAILURES_FOR_TABLES
+                && commits.progress().logOffset().isPresent()) {
             String cause = "its log cannot be read: " + failures.get(failures.size() - 1);
-            watch.unfollowTables(cause);
-            if (failures.size() >= FAILURES_FOR_SOURCES || watch.followedFeeds().isEmpty()) {
-                watch.giveUpLog(cause);
+            captured.unfollowTables(cause);
+            if (failures.size() >= FAILURES_FOR_SOURCES
+                    || captured.followedFeeds().isEmpty()) {
+                captured.abandonLog(cause);
             }
         }
         while (true) {
             try {
                 readUpToNextSnapshot();
             } catch (LogGap gap) {
-                watch.giveUpLog(String.valueOf(gap.getMessage()));
+                captured.abandonLog(String.valueOf(gap.getMessage()));
             }
         }
     }
@@ -58,9 +60,9 @@ final class LeaseEpoch {
         CaptureCheckpoint progress = commits.progress();
         List<String> problems = CapturedFeeds.problemsOfState(capture, progress);
         if (!problems.isEmpty()) {
-            throw watch.stop(problems);
+            throw captured.stop(problems);
         }
-        log.traceOfOtherState(progress).ifPresent(removal -> {
+        log.foreignSlotRemoval(progress).ifPresent(removal -> {
             throw DatabaseError.lasting(
                     "the state of %s is lost: %s has a replication slot for it that this state did not make, so reading on would repeat or miss results\n  check that this is the right Redis or state folder, and that no other pipeline of this name reads the database\n  or, to start afresh, run there: %s"
                             .formatted(capture.pipeline(), capture.address(), removal));
@@ -68,24 +70,24 @@ final class LeaseEpoch {
         // The commit shows that the lease is held. Only its holder may end another reader's connection.
         commits.saveCheckpoint(progress.opening());
         log.takeOver(commits);
-        watch.begin();
+        captured.begin();
     }
 
     private void readUpToNextSnapshot() {
-        watch.review();
-        Optional<LogOffset> place = commits.progress().place();
-        if (place.isEmpty() || watch.followedFeeds().isEmpty()) {
+        captured.review();
+        Optional<LogOffset> logOffset = commits.progress().logOffset();
+        if (logOffset.isEmpty() || captured.followedFeeds().isEmpty()) {
             try (SnapshotLoad load = new SnapshotLoad(this)) {
                 load.run();
             }
             owner.loaded();
             return;
         }
-        LogReader reader = new LogReader(this, place.get());
+        LogReader reader = new LogReader(this, logOffset.get());
         try (reader) {
             reader.readUntilSnapshotIsDue();
             try (SnapshotLoad load = new SnapshotLoad(this)) {
-                reader.readUpTo(load.place());
+                reader.readUpTo(load.logOffset());
                 reader.close();
                 load.run();
             }

@@ -26,7 +26,7 @@ record LogChange(
     }
 
     /** Whether the log gives the value that a column had before, or says that it is the same still. */
-    boolean tellsOldValue(String column) {
+    boolean hasOldValue(String column) {
         return cells.unchanged().contains(column)
                 || (before != null && (cells.hasOldRow() || !cells.emptyBefore().contains(column)));
     }

@@ -26,6 +26,10 @@ record LogOffset(
         return new LogOffset(offset, start.file(), start.offset(), "", Map.of(), false);
     }
 
+    LogOffset withDone(Map<String, Long> counts) {
+        return new LogOffset(offset, file, position, transaction, Map.copyOf(counts), isInside);
+    }
+
     LogPosition start() {
         return new LogPosition(file, position, 0);
     }

@@ -20,13 +20,13 @@ import org.apache.kafka.connect.source.SourceRecord;
 
 /** Reads the log from the stored offset, and commits each batch of changes together with the offset after it. */
 final class LogReader implements AutoCloseable {
-    private static final long NAP_MICROS = 20_000;
-    private static final long BUSY_NAP_MICROS = 2000;
+    private static final long POLL_PAUSE_MICROS = 20_000;
+    private static final long BUSY_POLL_PAUSE_MICROS = 2000;
     private static final long CONFIRM_EVERY_MICROS = 500_000;
     private static final long MEASURE_EVERY_MICROS = 2_000_000;
 
     private final LeaseEpoch epoch;
-    private final CapturedFeeds watch;
+    private final CapturedFeeds captured;
     private final CaptureCommitter commits;
     private final Heartbeats heartbeats;
     private final List<Feed> feeds;
@@ -46,12 +46,12 @@ final class LogReader implements AutoCloseable {
     private long nextConfirmation;
     private long nextMeasurement;
 
-    LogReader(LeaseEpoch epoch, LogOffset place) {
+    LogReader(LeaseEpoch epoch, LogOffset logOffset) {
         this.epoch = epoch;
-        this.watch = epoch.watch;
+        this.captured = epoch.captured;
         this.commits = epoch.commits;
         this.heartbeats = epoch.heartbeats;
-        this.feeds = watch.followedFeeds();
+        this.feeds = captured.followedFeeds();
         for (Feed feed : feeds) {
             if (feed instanceof Table table) {
                 tables.put(table.name(), new TableInputs(table, epoch.capture.name()));
@@ -61,24 +61,25 @@ final class LogReader implements AutoCloseable {
                         new SourceInputs((Source) feed, epoch.log.needs.required(feed), epoch.capture.name()));
             }
         }
-        this.stored = place;
+        this.stored = logOffset;
         this.history = new CopyOnWriteArrayList<>(commits.progress().history());
         this.historyStored = history.size();
-        this.cursor = new RecordCursor(epoch.capture, place, commits.progress().generation(), heartbeats::isOwn, this);
-        this.firstHeartbeat = heartbeats.beat();
-        this.connector = epoch.log.stream(place, watch, history, commits);
+        this.cursor =
+                new RecordCursor(epoch.capture, logOffset, commits.progress().generation(), heartbeats::isOwn, this);
+        this.firstHeartbeat = heartbeats.writeHeartbeat();
+        this.connector = epoch.log.stream(logOffset, captured, history, commits);
     }
 
     /** Reads until a feed needs a snapshot, and the log has been read up to the present. */
     void readUntilSnapshotIsDue() {
-        while (watch.needingSnapshot().isEmpty() || !heartbeats.hasReturned(firstHeartbeat)) {
+        while (captured.needingSnapshot().isEmpty() || !heartbeats.hasReturned(firstHeartbeat)) {
             take(poll());
         }
     }
 
     /** Reads the transactions that a snapshot includes, and stops before the first that it does not. */
     void readUpTo(LogOffset snapshot) {
-        heartbeats.beat();
+        heartbeats.writeHeartbeat();
         while (true) {
             List<SourceRecord> records = poll();
             List<SourceRecord> earlier = records.stream()
@@ -92,43 +93,43 @@ final class LogReader implements AutoCloseable {
     }
 
     private List<SourceRecord> poll() {
-        commits.checkWanted();
+        commits.checkCancelled();
         epoch.marks.beginIfNeeded();
-        heartbeats.beatIfDue();
+        heartbeats.writeIfDue();
         if (Clock.SYSTEM.nowMicros() >= nextMeasurement) {
             nextMeasurement = Clock.SYSTEM.nowMicros() + MEASURE_EVERY_MICROS;
             epoch.log.slotLagBytes().ifPresent(commits::reportSlotLag);
             // The catalog is also checked on a timer, since a log that has begun to omit changes may omit heartbeats
             // too.
-            watch.reviewIfChanged();
+            captured.reviewIfChanged();
         }
-        return connector.poll(epoch.marks.isBusy() ? BUSY_NAP_MICROS : NAP_MICROS);
+        return connector.poll(epoch.marks.isBusy() ? BUSY_POLL_PAUSE_MICROS : POLL_PAUSE_MICROS);
     }
 
     private void take(List<SourceRecord> records) {
         if (!records.stream().allMatch(RecordCursor::isEmptyTransaction)) {
-            watch.reviewIfChanged();
+            captured.reviewIfChanged();
             keyings.clear();
         }
         records.forEach(cursor::take);
         if (heartbeatMicros != Times.BEGINNING || !inputs.isEmpty()) {
             flush();
-            watch.takeRequests(epoch.engine.lastStatus());
+            captured.startRequestedLoads(epoch.engine.lastStatus());
         }
     }
 
     private void flush() {
         for (Feed feed : feeds) {
             if (feed instanceof Table table && heartbeatMicros != Times.BEGINNING) {
-                inputs.add(watch.signal(table, new TableChange.Heartbeat(heartbeatMicros)));
+                inputs.add(captured.signal(table, new TableChange.Heartbeat(heartbeatMicros)));
             }
         }
         heartbeatMicros = Times.BEGINNING;
         inputs.addAll(epoch.marks.takeReached());
-        LogOffset place = cursor.place();
-        Map<String, String> checkpoint = new HashMap<>(CaptureCheckpoint.ofPlace(place, cursor.generation()));
+        LogOffset logOffset = cursor.logOffset();
+        Map<String, String> checkpoint = new HashMap<>(CaptureCheckpoint.ofOffset(logOffset, cursor.generation()));
         List<String> grown = List.copyOf(history);
-        int added = CheckpointedSchemaHistory.upTo(grown.subList(historyStored, grown.size()), place.start())
+        int added = CheckpointedSchemaHistory.upTo(grown.subList(historyStored, grown.size()), logOffset.start())
                 .size();
         if (added > 0) {
             checkpoint.putAll(CaptureCheckpoint.ofHistory(grown.subList(0, historyStored + added)));
@@ -136,23 +137,23 @@ final class LogReader implements AutoCloseable {
         commits.commit(inputs, checkpoint);
         inputs = new ArrayList<>();
         historyStored += added;
-        if (!place.equals(stored)) {
-            stored = place;
+        if (!logOffset.equals(stored)) {
+            stored = logOffset;
             epoch.owner.advanced();
         }
-        if (Clock.SYSTEM.nowMicros() >= nextConfirmation && !place.isInside()) {
+        if (Clock.SYSTEM.nowMicros() >= nextConfirmation && !logOffset.isInside()) {
             nextConfirmation = Clock.SYSTEM.nowMicros() + CONFIRM_EVERY_MICROS;
-            connector.confirm(place.start());
+            connector.confirm(logOffset.start());
         }
     }
 
     void heartbeat(long timeMicros, long number) {
-        heartbeats.heard(number);
-        heartbeatMicros = Math.max(heartbeatMicros, heartbeats.believed(timeMicros));
+        heartbeats.received(number);
+        heartbeatMicros = Math.max(heartbeatMicros, heartbeats.trustedTime(timeMicros));
     }
 
     void change(LogChange change) {
-        long time = heartbeats.believed(change.timeMicros());
+        long time = heartbeats.trustedTime(change.timeMicros());
         for (Feed feed : feeds) {
             if (!Capture.tableOf(feed).isSameTable(change.table())) {
                 continue;
@@ -166,10 +167,10 @@ final class LogReader implements AutoCloseable {
     }
 
     private void toTable(Table table, LogChange change, long timeMicros) {
-        TableInputs.Keying keying = keyings.computeIfAbsent(table.name(), unused -> watch.keying(table));
+        TableInputs.Keying keying = keyings.computeIfAbsent(table.name(), unused -> captured.keying(table));
         TableInputs translator = requireNonNull(tables.get(table.name()));
         try {
-            if (!watch.needsSnapshot(table)) {
+            if (!captured.needsSnapshot(table)) {
                 translator.translate(change, timeMicros, keying, inputs);
             } else if (!keying.keepsVersions()) {
                 // Only temporal joins will see these versions. What cannot be read is left to the snapshot.
@@ -178,7 +179,7 @@ final class LogReader implements AutoCloseable {
                 history.stream().filter(Input.Change.class::isInstance).forEach(inputs::add);
             }
         } catch (TableInputs.NeedsSnapshot needed) {
-            watch.reload(table, String.valueOf(needed.getMessage()), inputs);
+            captured.reload(table, String.valueOf(needed.getMessage()), inputs);
         }
     }
 
@@ -186,7 +187,7 @@ final class LogReader implements AutoCloseable {
         SourceInputs translator = requireNonNull(sources.get(source.name()));
         String table = change.table().qualifiedName();
         if (change.kind() == LogChange.Kind.INSERT) {
-            for (String column : translator.lacking(requireNonNull(change.after()))) {
+            for (String column : translator.converter.lacking(requireNonNull(change.after()))) {
                 raise(new Input.Doubt(
                         source,
                         "lacks " + column,
@@ -209,7 +210,7 @@ final class LogReader implements AutoCloseable {
                 continue;
             }
             if (feed instanceof Table table) {
-                watch.reload(table, notice.drift().cause(), inputs);
+                captured.reload(table, notice.drift().cause(), inputs);
             } else {
                 CapturedFeeds.doubt(feed, notice.drift(), cursor.transactionId())
                         .ifPresent(this::raise);

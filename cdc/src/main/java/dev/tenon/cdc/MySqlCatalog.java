@@ -114,7 +114,7 @@ final class MySqlCatalog {
                     "%s has the engine %s, so its rows can differ from what the log says:\n  ALTER TABLE %s ENGINE = InnoDB;"
                             .formatted(table.qualifiedName(), engine.group(1), table.quotedName()));
         }
-        return SqlWords.of(ddl).contains("WITH", "SYSTEM", "VERSIONING")
+        return SqlTokens.of(ddl).contains("WITH", "SYSTEM", "VERSIONING")
                 ? Optional.of(
                         "%s is system-versioned, so its log has past rows among the present ones; read another table, or:\n  ALTER TABLE %s DROP SYSTEM VERSIONING;"
                                 .formatted(table.qualifiedName(), table.quotedName()))

@@ -26,27 +26,11 @@ final class MySqlDdl implements DdlParser {
     static final int INET6_LENGTH = 1_000_006;
 
     /** After one of these, a word is a name or an option's value, and no part of a column's type. */
-    private static final String[] BEFORE_NAMES = {
-        "(",
-        ",",
-        ".",
-        "=",
-        "ADD",
-        "AFTER",
-        "CHANGE",
-        "COLUMN",
-        "DROP",
-        "EXISTS",
-        "INDEX",
-        "KEY",
-        "MODIFY",
-        "ROW_FORMAT",
-        "TABLE",
-        "TO"
-    };
+    private static final String[] BEFORE_NAMES =
+            "( , . = ADD AFTER CHANGE COLUMN DROP EXISTS INDEX KEY MODIFY ROW_FORMAT TABLE TO".split(" ");
 
     private final DdlParser debezium;
-    private final BiPredicate<SqlWords, String> matters;
+    private final BiPredicate<SqlTokens, String> matters;
     private String database = "";
 
     /**
@@ -54,7 +38,7 @@ final class MySqlDdl implements DdlParser {
      *
      * @param matters whether a statement, run in the given database, must parse; other failures are ignored
      */
-    private MySqlDdl(DdlParser debezium, BiPredicate<SqlWords, String> matters) {
+    private MySqlDdl(DdlParser debezium, BiPredicate<SqlTokens, String> matters) {
         this.debezium = debezium;
         this.matters = matters;
     }
@@ -66,13 +50,10 @@ final class MySqlDdl implements DdlParser {
 
     /** Installs the wrapper in a connector that reads these tables and has not started yet. */
     static void install(RelationalDatabaseSchema schema, List<DatabaseTable> tables) {
-        DebeziumInternals.replace(
-                schema,
-                "ddlParser",
-                new MySqlDdl(
-                        (DdlParser) DebeziumInternals.read(schema, "ddlParser"),
-                        (statement, database) ->
-                                tables.stream().anyMatch(table -> statement.mentions(table, database))));
+        DdlParser debezium = (DdlParser) DebeziumInternals.read(schema, "ddlParser");
+        BiPredicate<SqlTokens, String> matters =
+                (statement, database) -> tables.stream().anyMatch(table -> statement.mentions(table, database));
+        DebeziumInternals.replace(schema, "ddlParser", new MySqlDdl(debezium, matters));
     }
 
     /** The line of a table's definition that Debezium cannot read, if there is one. */
@@ -89,21 +70,17 @@ final class MySqlDdl implements DdlParser {
             int line = refused instanceof ParsingException one && one.getPosition() != null
                     ? one.getPosition().line()
                     : 1;
-            return Optional.of(definition
-                    .lines()
-                    .skip(Math.max(0, line - 1))
-                    .findFirst()
-                    .orElse("")
-                    .strip());
+            Stream<String> rest = definition.lines().skip(Math.max(0, line - 1));
+            return Optional.of(rest.findFirst().orElse("").strip());
         }
     }
 
     @Override
     public DdlChanges parse(String ddl, Tables tables) {
-        SqlWords statement = Statements.parse(ddl);
+        SqlTokens statement = Statements.parse(ddl);
         // Debezium takes /*! ... */ for a comment, though the server runs what it holds.
         String run =
-                statement.has(0, "TRUNCATE") || Statements.isAlterTable(statement) ? SqlWords.uncommented(ddl) : ddl;
+                statement.has(0, "TRUNCATE") || Statements.isAlterTable(statement) ? SqlTokens.uncommented(ddl) : ddl;
         RuntimeException refusal = null;
         for (String wording : Stream.of(run, withKnownTypes(run), ddl, withKnownTypes(ddl))
                 .distinct()
@@ -122,24 +99,21 @@ final class MySqlDdl implements DdlParser {
 
     /** Replaces MariaDB's INET4 and INET6 with text types, and removes COMPRESSED. */
     private static String withKnownTypes(String ddl) {
-        SqlWords words = SqlWords.of(ddl);
+        SqlTokens tokens = SqlTokens.of(ddl);
         StringBuilder known = new StringBuilder(ddl);
-        for (int at = words.words().size() - 1; at > 0; at--) {
-            SqlWords.Word word = words.words().get(at);
-            if (words.from(at - 1).startsWithAny(BEFORE_NAMES)) {
+        for (int at = tokens.tokens().size() - 1; at > 0; at--) {
+            SqlTokens.Token token = tokens.tokens().get(at);
+            if (tokens.from(at - 1).startsWithAny(BEFORE_NAMES)) {
                 continue;
             }
-            if (word.is("INET4") || word.is("INET6")) {
-                String type = words.has(at - 1, "AS")
+            if (token.is("INET4") || token.is("INET6")) {
+                String type = tokens.has(at - 1, "AS")
                         ? "CHAR"
-                        : "VARCHAR(" + (word.is("INET4") ? INET4_LENGTH : INET6_LENGTH) + ")";
-                known.replace(word.start(), word.end(), type);
-            } else if (word.is("COMPRESSED")) {
-                known.delete(
-                        word.start(),
-                        words.words()
-                                .get(words.has(at + 1, "=", "zlib") ? at + 2 : at)
-                                .end());
+                        : "VARCHAR(" + (token.is("INET4") ? INET4_LENGTH : INET6_LENGTH) + ")";
+                known.replace(token.start(), token.end(), type);
+            } else if (token.is("COMPRESSED")) {
+                int last = tokens.has(at + 1, "=", "zlib") ? at + 2 : at;
+                known.delete(token.start(), tokens.tokens().get(last).end());
             }
         }
         return known.toString();

@@ -41,7 +41,6 @@ final class MySqlLog extends DatabaseLog {
 
     private final MySqlSetup setup;
     private final MySqlCatalog catalog;
-    private final BinlogOffsets places;
     private final DatabaseTable heartbeats;
     private final String row;
     private String version = "";
@@ -53,7 +52,6 @@ final class MySqlLog extends DatabaseLog {
         sql.run("SET SESSION sql_mode = '', sql_quote_show_create = 1, autocommit = 1, timestamp = DEFAULT");
         this.setup = new MySqlSetup(sql, capture, sql.value("SELECT VERSION()").contains("MariaDB"));
         this.catalog = new MySqlCatalog(setup, needs);
-        this.places = new BinlogOffsets(sql, setup);
         DatabaseTable first = capture.tables().get(0);
         this.heartbeats = first.sibling(first.schema(), HEARTBEAT_TABLE);
         // A pipeline's name needs no escaping.
@@ -66,11 +64,8 @@ final class MySqlLog extends DatabaseLog {
         if (!HEARTBEAT_TABLE.equals(event.getStruct("source").getString("table"))) {
             return OptionalLong.empty();
         }
-        return OptionalLong.of(
-                event.getWithoutDefault("after") instanceof Struct after
-                                && after.schema().field("beats") != null
-                        ? after.getInt64("beats")
-                        : 0);
+        Struct after = (Struct) event.getWithoutDefault("after");
+        return OptionalLong.of(after != null && after.schema().field("beats") != null ? after.getInt64("beats") : 0);
     }
 
     @Override
@@ -78,7 +73,7 @@ final class MySqlLog extends DatabaseLog {
         Inspection inspection = new Inspection(capture);
         setup.check(inspection);
         catalog.inspect(inspection);
-        if (sql.isDenied(beating(0))
+        if (sql.isDenied(heartbeatStatement(0))
                 || sql.isDenied("SELECT * FROM " + heartbeats.quotedName())
                 || (!hasHeartbeats() && sql.isDenied(creation()))) {
             inspection.report(
@@ -106,7 +101,7 @@ final class MySqlLog extends DatabaseLog {
 
     @Override
     public Optional<String> gap(Supplier<CaptureCheckpoint> stored) {
-        return stored.get().place().flatMap(places::gap);
+        return stored.get().logOffset().flatMap(setup::gap);
     }
 
     @Override
@@ -119,7 +114,7 @@ final class MySqlLog extends DatabaseLog {
 
     @Override
     public DebeziumTask stream(
-            LogOffset place, CapturedFeeds captured, List<String> history, CaptureCommitter commits) {
+            LogOffset logOffset, CapturedFeeds captured, List<String> history, CaptureCommitter commits) {
         List<Feed> feeds = captured.followedFeeds();
         List<DatabaseTable> tables = Stream.concat(feeds.stream().map(Capture::tableOf), Stream.of(heartbeats))
                 .toList();
@@ -135,7 +130,7 @@ final class MySqlLog extends DatabaseLog {
         settings.put(CheckpointedSchemaHistory.SETTING, id);
         CheckpointedSchemaHistory.register(
                 id, history, CheckpointedSchemaHistory.recordOf(heartbeats.schema(), creation()));
-        DebeziumTask connector = new DebeziumTask(capture, task(), place.offset());
+        DebeziumTask connector = new DebeziumTask(capture, task(), logOffset.offset());
         connector.onClose(() -> CheckpointedSchemaHistory.forget(id));
         return connector.open(settings, knownSettings(), () -> {
             BinaryLogClient client = connector.part("binaryLogClient", BinaryLogClient.class);
@@ -148,7 +143,7 @@ final class MySqlLog extends DatabaseLog {
                     compressed.inflate(event);
                     tap.onEvent(event);
                 } catch (RuntimeException failed) {
-                    connector.breakOff(failed);
+                    connector.abort(failed);
                 }
             });
             client.registerLifecycleListener(new BinaryLogClient.AbstractLifecycleListener() {
@@ -168,9 +163,9 @@ final class MySqlLog extends DatabaseLog {
     @Override
     public Snapshot snapshot(List<Feed> feeds, CaptureCommitter commits) {
         // A log that has just been reset has no GTID yet.
-        beat(0);
+        writeHeartbeat(0);
         List<String> history = definitions();
-        AtomicReference<@Nullable LogOffset> place = new AtomicReference<>();
+        AtomicReference<@Nullable LogOffset> logOffset = new AtomicReference<>();
         AtomicLong time = new AtomicLong();
         DebeziumTask connector = feeds.isEmpty() ? null : new DebeziumTask(capture, task(), null);
         List<DatabaseTable> tables = feeds.stream().map(Capture::tableOf).toList();
@@ -181,7 +176,7 @@ final class MySqlLog extends DatabaseLog {
                             "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ",
                             "START TRANSACTION WITH CONSISTENT SNAPSHOT");
                 }
-                place.set(places.now());
+                logOffset.set(setup.currentOffset());
                 time.set(nowMicros());
             });
             if (!definitions().equals(history)) {
@@ -200,12 +195,9 @@ final class MySqlLog extends DatabaseLog {
                 begin.run();
             });
         }
+        Map<String, String> checkpoint = CaptureCheckpoint.ofHistory(history);
         return new Snapshot(
-                requireNonNull(place.get()),
-                CaptureCheckpoint.ofHistory(history),
-                time.get(),
-                connector,
-                () -> isAwaited(tables));
+                requireNonNull(logOffset.get()), checkpoint, time.get(), connector, () -> isAwaited(tables));
     }
 
     /** Installs Tenon's DDL parser, value converters and snapshot query in front of Debezium's own. */
@@ -225,13 +217,11 @@ final class MySqlLog extends DatabaseLog {
             String charset = sql.value(
                     "SELECT default_character_set_name FROM information_schema.schemata WHERE schema_name = ?",
                     table.schema());
-            records.add(CheckpointedSchemaHistory.recordOf(
-                    table.schema(),
-                    "CREATE DATABASE IF NOT EXISTS %s CHARACTER SET %s"
-                            .formatted(capture.address().quote(table.schema()), charset)));
-            records.add(CheckpointedSchemaHistory.recordOf(
-                    table.schema(),
-                    catalog.ddl(table).orElseThrow(() -> DatabaseError.passing(DatabaseCatalog.missing(table)))));
+            String database =
+                    "CREATE DATABASE IF NOT EXISTS %s CHARACTER SET %s".formatted(sql.quote(table.schema()), charset);
+            String ddl = catalog.ddl(table).orElseThrow(() -> DatabaseError.passing(DatabaseCatalog.missing(table)));
+            records.add(CheckpointedSchemaHistory.recordOf(table.schema(), database));
+            records.add(CheckpointedSchemaHistory.recordOf(table.schema(), ddl));
         }
         return records;
     }
@@ -241,7 +231,7 @@ final class MySqlLog extends DatabaseLog {
         String query =
                 "SELECT db, info FROM information_schema.processlist WHERE state = 'Waiting for table metadata lock'";
         return sql.rows(query).stream().anyMatch(waiting -> {
-            SqlWords statement = Statements.parse(waiting.get(1));
+            SqlTokens statement = Statements.parse(waiting.get(1));
             return !statement.has(0, "SELECT")
                     && tables.stream().anyMatch(table -> statement.mentions(table, waiting.get(0)));
         });
@@ -256,21 +246,15 @@ final class MySqlLog extends DatabaseLog {
     }
 
     private Map<String, String> settings(List<DatabaseTable> tables, String columns) {
-        Map<String, String> defaults = Map.of(
-                "enable.time.adjuster",
-                "false",
-                SchemaHistory.DDL_FILTER.name(),
-                SchemaHistory.DDL_FILTER.defaultValueAsString() + NO_DDL);
-        Map<String, String> settings = ConnectorSettings.of(capture, defaults, columns);
-        settings.put(
-                "connector.class",
-                setup.isMariaDb()
-                        ? "io.debezium.connector.mariadb.MariaDbConnector"
-                        : "io.debezium.connector.mysql.MySqlConnector");
+        String ddlFilter = SchemaHistory.DDL_FILTER.defaultValueAsString() + NO_DDL;
+        Map<String, String> defaults =
+                Map.of("enable.time.adjuster", "false", SchemaHistory.DDL_FILTER.name(), ddlFilter);
+        Stream<String> names = tables.stream().map(DatabaseTable::qualifiedName);
+        Map<String, String> settings = ConnectorSettings.of(capture, defaults, names, columns);
+        String connector = setup.isMariaDb() ? "mariadb.MariaDbConnector" : "mysql.MySqlConnector";
+        settings.put("connector.class", "io.debezium.connector." + connector);
         settings.put(
                 "database.include.list", ConnectorSettings.anyOf(tables.stream().map(DatabaseTable::schema)));
-        settings.put(
-                "table.include.list", ConnectorSettings.anyOf(tables.stream().map(DatabaseTable::qualifiedName)));
         settings.put("include.schema.changes", "false");
         settings.put("schema.history.internal", CheckpointedSchemaHistory.class.getName());
         settings.put("schema.history.internal.store.only.captured.tables.ddl", "true");
@@ -298,8 +282,8 @@ final class MySqlLog extends DatabaseLog {
     }
 
     @Override
-    public void beat(long number) {
-        sql.run(beating(number));
+    public void writeHeartbeat(long number) {
+        sql.run(heartbeatStatement(number));
     }
 
     @Override
@@ -338,7 +322,7 @@ final class MySqlLog extends DatabaseLog {
     }
 
     /** Builds the heartbeat statement. It always changes the row, since an update that does not is not logged. */
-    private String beating(long number) {
+    private String heartbeatStatement(long number) {
         return "INSERT INTO %s VALUES (%s, %d) ON DUPLICATE KEY UPDATE beats = IF(beats = %3$d, -1, %3$d)"
                 .formatted(heartbeats.quotedName(), row, number);
     }

@@ -2,13 +2,17 @@ package dev.tenon.cdc;
 
 import dev.tenon.cdc.Inspection.Kind;
 import dev.tenon.core.spec.Feed;
+import dev.tenon.core.table.LogPosition;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/** Finds what a MySQL or MariaDB lacks for a capture, apart from its tables. */
+/** Asks a MySQL or MariaDB server what it lacks for a capture, apart from its tables, and what its binary log holds. */
 record MySqlSetup(SqlConnection sql, Capture capture, boolean isMariaDb) {
     private static final Map<String, String> NEEDED = new TreeMap<>(Map.of(
             "binlog_format",
@@ -19,6 +23,8 @@ record MySqlSetup(SqlConnection sql, Capture capture, boolean isMariaDb) {
             "",
             "log_bin_compress",
             "OFF"));
+    private static final String RESTORED =
+            "its log does not reach the place that had been read: the database has been restored or reset, or another server has taken its place";
 
     /** The settings that matter, as far as the server has them. */
     Map<String, String> variables() {
@@ -29,7 +35,7 @@ record MySqlSetup(SqlConnection sql, Capture capture, boolean isMariaDb) {
     }
 
     /** Returns the log's file, its position, its included and ignored databases, and for MySQL the executed GTIDs. */
-    List<String> status() {
+    private List<String> status() {
         String statement = !isMariaDb && isAtLeast(8, 2) ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS";
         return sql.rows(statement).get(0);
     }
@@ -48,8 +54,7 @@ record MySqlSetup(SqlConnection sql, Capture capture, boolean isMariaDb) {
     String user() {
         String account = sql.value("SELECT CURRENT_USER()");
         int at = account.lastIndexOf('@');
-        return sql.address().quote(account.substring(0, at)) + "@"
-                + sql.address().quote(account.substring(at + 1));
+        return sql.quote(account.substring(0, at)) + "@" + sql.quote(account.substring(at + 1));
     }
 
     void check(Inspection inspection) {
@@ -86,8 +91,7 @@ record MySqlSetup(SqlConnection sql, Capture capture, boolean isMariaDb) {
             inspection.report(
                     Kind.SNAPSHOT,
                     "the user may not lock the tables for the moment in which a snapshot begins:\n  GRANT LOCK TABLES ON %s.* TO %s;"
-                            .formatted(
-                                    sql.address().quote(capture.tables().get(0).schema()), user()));
+                            .formatted(sql.quote(capture.tables().get(0).schema()), user()));
         }
     }
 
@@ -139,5 +143,72 @@ record MySqlSetup(SqlConnection sql, Capture capture, boolean isMariaDb) {
     private boolean isReplica() {
         String query = !isMariaDb && isAtLeast(8, 1) ? "SHOW REPLICA STATUS" : "SHOW SLAVE STATUS";
         return !sql.tryToRun(query).orElse(List.of()).isEmpty();
+    }
+
+    /** Returns the current offset. The GTIDs are read first, so that they include no transaction after the position. */
+    LogOffset currentOffset() {
+        String gtids = isMariaDb ? executed() : "";
+        List<String> status = status();
+        if (!isMariaDb && usesGtids()) {
+            gtids = status.get(4).replace("\n", "");
+        }
+        long position = Long.parseLong(status.get(1));
+        Map<String, Object> offset = new HashMap<>(Map.of("file", status.get(0), "pos", position));
+        if (!gtids.isEmpty()) {
+            offset.put("gtids", gtids);
+        }
+        return LogOffset.at(offset, new LogPosition(BinlogTap.fileNumber(status.get(0)), position, 0));
+    }
+
+    /** Returns why the log cannot be read from an offset. With GTIDs, a promoted replica's log is accepted too. */
+    Optional<String> gap(LogOffset logOffset) {
+        if (!(logOffset.offset().get("file") instanceof String file)) {
+            return Optional.of("no place in its log was stored");
+        }
+        List<List<String>> files = sql.rows("SHOW BINARY LOGS");
+        String purged = "the server no longer has the binary log " + file;
+        if (logOffset.offset().get("gtids") instanceof String gtids && usesGtids()) {
+            String first = files.get(0).get(0);
+            return !contains(executed(), gtids)
+                    ? Optional.of(RESTORED)
+                    : contains(gtids, executedBefore(first)) ? Optional.empty() : Optional.of(purged);
+        }
+        for (List<String> each : files) {
+            if (each.get(0).equals(file)) {
+                return Long.parseLong(each.get(1)) < logOffset.position() ? Optional.of(RESTORED) : Optional.empty();
+            }
+        }
+        return Optional.of(purged);
+    }
+
+    private boolean usesGtids() {
+        return isMariaDb || sql.value("SELECT @@global.gtid_mode").startsWith("ON");
+    }
+
+    private String executed() {
+        return sql.value(isMariaDb ? "SELECT @@global.gtid_binlog_pos" : "SELECT @@global.gtid_executed");
+    }
+
+    private String executedBefore(String firstFile) {
+        return isMariaDb
+                ? sql.value("SELECT BINLOG_GTID_POS(?, 4)", firstFile)
+                : sql.value("SELECT @@global.gtid_purged");
+    }
+
+    private boolean contains(String gtids, String others) {
+        if (!isMariaDb) {
+            return sql.value("SELECT GTID_SUBSET(?, ?)", others, gtids).equals("1");
+        }
+        Map<String, Long> own = sequences(gtids);
+        return sequences(others).entrySet().stream()
+                .allMatch(domain -> own.getOrDefault(domain.getKey(), 0L) >= domain.getValue());
+    }
+
+    /** MariaDB's GTIDs are DOMAIN-SERVER-SEQUENCE, and the sequence rises in each domain. */
+    private static Map<String, Long> sequences(String gtids) {
+        return Pattern.compile("(\\d+)-\\d+-(\\d+)")
+                .matcher(gtids)
+                .results()
+                .collect(Collectors.toMap(gtid -> gtid.group(1), gtid -> Long.valueOf(gtid.group(2)), Math::max));
     }
 }

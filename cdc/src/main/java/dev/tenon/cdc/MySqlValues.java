@@ -56,7 +56,7 @@ record MySqlValues(ValueConverterProvider debezium, Capture capture, RelationalD
                     .map(schema::tableFor);
             List<String> list = quotedColumns.stream()
                     .map(quoted -> table.map(found -> found.columnWithName(
-                                    SqlWords.of(quoted).words().get(0).text()))
+                                    SqlTokens.of(quoted).tokens().get(0).text()))
                             .map(column -> selected(column, quoted))
                             .orElse(quoted))
                     .toList();
@@ -155,7 +155,7 @@ record MySqlValues(ValueConverterProvider debezium, Capture capture, RelationalD
      * emoji in a label, so such a label has to be read from a row.
      */
     private LongFunction<String> labels(Column column, boolean isSet) {
-        List<String> labels = column.enumValues().stream().map(SqlWords::label).toList();
+        List<String> labels = column.enumValues().stream().map(SqlTokens::label).toList();
         Map<Long, String> asked = new HashMap<>();
         return number -> {
             String defined = isSet ? members(labels, number) : number == 0 ? "" : labels.get((int) number - 1);
@@ -175,13 +175,10 @@ record MySqlValues(ValueConverterProvider debezium, Capture capture, RelationalD
     /** Reads a label from a row. It fails if no row has the value any more, and then the change cannot be read. */
     private String fromRow(Column column, long number, String defined) {
         TableId table = tableOf(column);
-        String query = "SELECT %s FROM %s.%s WHERE CAST(%1$s AS UNSIGNED) = %s LIMIT 1"
-                .formatted(
-                        capture.address().quote(column.name()),
-                        capture.address().quote(table.catalog()),
-                        capture.address().quote(table.table()),
-                        Long.toUnsignedString(number));
         try (SqlConnection sql = SqlConnection.connect(capture)) {
+            String from = sql.quote(table.catalog()) + "." + sql.quote(table.table());
+            String query = "SELECT %s FROM %s WHERE CAST(%1$s AS UNSIGNED) = %s LIMIT 1"
+                    .formatted(sql.quote(column.name()), from, Long.toUnsignedString(number));
             return SqlConnection.withoutNulls(sql.run(query)).stream()
                     .map(row -> row.get(0))
                     .filter(text -> asDefined(text).equals(asDefined(defined)))

@@ -14,7 +14,7 @@ final class PgOutput {
     /** 2000-01-01, from which PostgreSQL counts. */
     static final long EPOCH_MICROS = 946_684_800_000_000L;
 
-    private static final char FIRST_GARBLED = '\uff80';
+    private static final char FIRST_MISDECODED = '\uff80';
 
     /** A table, as it was when the changes that follow were made. */
     record Relation(int oid, String schema, String table, byte identityKind, List<Attribute> columns) {
@@ -52,17 +52,17 @@ final class PgOutput {
     private PgOutput() {}
 
     /** Returns a name as Debezium misreads it, with each UTF-8 byte taken for a character. */
-    static String garbled(String name) {
-        StringBuilder garbled = new StringBuilder();
+    static String misdecoded(String name) {
+        StringBuilder misdecoded = new StringBuilder();
         for (byte each : name.getBytes(UTF_8)) {
-            garbled.append((char) each);
+            misdecoded.append((char) each);
         }
-        return garbled.toString();
+        return misdecoded.toString();
     }
 
-    /** Reverses {@link #garbled}, and leaves a name that is not garbled as it is. */
-    static String ungarbled(String name) {
-        if (!name.chars().allMatch(each -> each < 0x80 || each >= FIRST_GARBLED)) {
+    /** Reverses {@link #misdecoded}, and leaves a name that is not garbled as it is. */
+    static String redecoded(String name) {
+        if (!name.chars().allMatch(each -> each < 0x80 || each >= FIRST_MISDECODED)) {
             return name;
         }
         byte[] bytes = new byte[name.length()];
@@ -70,7 +70,7 @@ final class PgOutput {
             bytes[i] = (byte) name.charAt(i);
         }
         String decoded = new String(bytes, UTF_8);
-        return garbled(decoded).equals(name) ? decoded : name;
+        return misdecoded(decoded).equals(name) ? decoded : name;
     }
 
     /** Reads a Relation message. The buffer must be positioned after the message's type byte. */

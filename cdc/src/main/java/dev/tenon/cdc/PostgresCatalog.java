@@ -9,6 +9,7 @@ import dev.tenon.core.operator.Digests;
 import dev.tenon.core.spec.Column;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Table;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,7 +18,6 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Inspects a capture's tables and publication in PostgreSQL, and keeps what it found last. */
@@ -53,7 +53,7 @@ final class PostgresCatalog {
     private final RequiredColumns needs;
     private final ReplicationSlot slot;
     private final int serverVersion;
-    private final String lastingPublication;
+    private final String pipelinePublication;
     private final Map<String, PostgresTable> tables = new LinkedHashMap<>();
     private final Set<String> types = new TreeSet<>();
     private final Set<String> described = new TreeSet<>();
@@ -65,7 +65,7 @@ final class PostgresCatalog {
         this.needs = needs;
         this.slot = slot;
         this.serverVersion = Integer.parseInt(sql.value("SHOW server_version_num"));
-        this.lastingPublication = capture.options().getOrDefault("publication.name", slot.ownName());
+        this.pipelinePublication = capture.options().getOrDefault("publication.name", slot.ownName());
     }
 
     String version() {
@@ -74,7 +74,7 @@ final class PostgresCatalog {
                 PostgresTable.memberOids(tables.values()),
                 PostgresTable.array(described),
                 PostgresTable.array(types),
-                lastingPublication,
+                pipelinePublication,
                 slot.name());
     }
 
@@ -101,7 +101,7 @@ final class PostgresCatalog {
         }
         // Publishing a table that lacks a replica identity would make its updates fail, so that must be fixed first.
         if (inspection.tables().size() == capture.feeds().size()
-                && current.anyHarm().isEmpty()) {
+                && current.anyUpdateRefusal().isEmpty()) {
             String problem =
                     "the user may not publish the tables, which takes owning them and the publication, or CREATE on the database; as one who may, run:\n  ";
             current.forbiddenStatement()
@@ -122,8 +122,8 @@ final class PostgresCatalog {
             });
         }
         List<PostgresTable> read = List.copyOf(tables.values());
-        boolean isOwn = !slot.isTrial() && lastingPublication.equals(slot.ownName());
-        Publication chosen = new Publication(sql, lastingPublication, isOwn, serverVersion, read);
+        boolean isOwn = !slot.isTrial() && pipelinePublication.equals(slot.ownName());
+        Publication chosen = new Publication(sql, pipelinePublication, isOwn, serverVersion, read);
         if (slot.isTrial()) {
             Publication ofTrial = new Publication(sql, slot.name(), true, serverVersion, read);
             chosen = ofTrial.exists() || !chosen.hasAllTables() ? ofTrial : chosen;
@@ -163,28 +163,24 @@ final class PostgresCatalog {
                 labels.stream().map(label -> (int) Digests.of(label)).toList(),
                 "",
                 ColumnMapping.isKeyUnique(feed, table.columns(), table.uniqueKeys()));
-        return new Inspection.Found(
-                signature,
-                table.columns(),
-                table.uniqueKeys(),
-                table.root().primaryKey() != PostgresTable.PrimaryKey.NONE && !table.hasChildren(),
-                seesAllRows && !table.hasChildren() && read.stream().noneMatch(Attribute::isGenerated));
+        boolean hasPrimaryKey = table.root().primaryKey() != PostgresTable.PrimaryKey.NONE && !table.hasChildren();
+        boolean isFullyLogged =
+                seesAllRows && !table.hasChildren() && read.stream().noneMatch(Attribute::isGenerated);
+        return new Inspection.Found(signature, table.columns(), table.uniqueKeys(), hasPrimaryKey, isFullyLogged);
     }
 
     /** Describes the columns by number, so that a rename in both the database and the file is not a change. */
     private static List<String> definitions(Feed feed, PostgresTable table) {
-        return feed.schema().columns().stream()
-                .flatMap(declared -> declared.reads() instanceof Column.Field field
-                        ? table.named(field.path().subList(0, 1)).stream()
-                                .map(column -> String.join(
-                                        " ",
-                                        declared.name(),
-                                        String.valueOf(column.number()),
-                                        column.type(),
-                                        column.expression().replaceAll(":location -?\\d+", "")))
-                        : Stream.empty())
-                .sorted()
-                .toList();
+        List<String> definitions = new ArrayList<>();
+        for (Column declared : feed.schema().columns()) {
+            if (declared.reads() instanceof Column.Field field) {
+                for (Attribute column : table.named(field.path().subList(0, 1))) {
+                    String expression = column.expression().replaceAll(":location -?\\d+", "");
+                    definitions.add(declared.name() + " " + column.number() + " " + column.type() + " " + expression);
+                }
+            }
+        }
+        return definitions.stream().sorted().toList();
     }
 
     /** Returns the publication as of the latest inspection, which the methods below also rely on. */
@@ -208,8 +204,8 @@ final class PostgresCatalog {
         }
         sql.inTransaction(() -> {
             statements.forEach(sql::run);
-            readTables().anyHarm().ifPresent(harm -> {
-                throw DatabaseError.passing(capture.address() + ": " + harm);
+            readTables().anyUpdateRefusal().ifPresent(updateRefusal -> {
+                throw DatabaseError.passing(capture.address() + ": " + updateRefusal);
             });
         });
         return true;

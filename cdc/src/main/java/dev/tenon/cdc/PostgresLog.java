@@ -85,7 +85,7 @@ final class PostgresLog extends DatabaseLog {
         return slot.gap(stored).or(() -> {
             // The log is decoded with the catalog of its own time, where another publication may not have existed.
             CaptureCheckpoint progress = stored.get();
-            boolean isOther = progress.place().isPresent()
+            boolean isOther = progress.logOffset().isPresent()
                     && !progress.publication().isEmpty()
                     && !progress.publication().equals(catalog.publication().oid());
             return isOther
@@ -95,14 +95,14 @@ final class PostgresLog extends DatabaseLog {
     }
 
     @Override
-    public Optional<String> traceOfOtherState(CaptureCheckpoint progress) {
+    public Optional<String> foreignSlotRemoval(CaptureCheckpoint progress) {
         return slot.isOfOtherState(progress) ? Optional.of(ReplicationSlot.removal(slot.name())) : Optional.empty();
     }
 
     @Override
     public void takeOver(CaptureCommitter commits) {
         slot.takeOver(commits);
-        slot.deadTrials().forEach(this::removeTrial);
+        slot.orphanedTrials().forEach(this::removeTrial);
     }
 
     @Override
@@ -112,7 +112,7 @@ final class PostgresLog extends DatabaseLog {
 
     @Override
     public boolean prepare(CaptureCommitter commits) {
-        if (commits.progress().place().isPresent()
+        if (commits.progress().logOffset().isPresent()
                 && commits.progress().publication().isEmpty()) {
             commits.saveCheckpoint(
                     CaptureCheckpoint.ofPublication(catalog.publication().oid()));
@@ -127,20 +127,18 @@ final class PostgresLog extends DatabaseLog {
 
     @Override
     public DebeziumTask stream(
-            LogOffset place, CapturedFeeds captured, List<String> history, CaptureCommitter commits) {
+            LogOffset logOffset, CapturedFeeds captured, List<String> history, CaptureCommitter commits) {
         List<Feed> feeds = captured.followedFeeds();
-        Map<String, String> settings = settings("", commits);
-        settings.put("slot.name", slot.name());
+        Stream<String> names =
+                feeds.stream().map(Capture::nameOf).flatMap(name -> Stream.of(name, PgOutput.misdecoded(name)));
+        Map<String, String> settings = settings(names, "", commits);
         settings.put("publication.name", catalog.publication().name());
         settings.put("publication.autocreate.mode", "disabled");
         settings.put("message.prefix.include.list", MESSAGE_PREFIX);
         settings.put("lsn.flush.mode", "connector");
         settings.put("slot.max.retries", "0");
-        settings.put(
-                "table.include.list",
-                ConnectorSettings.anyOf(names(feeds).flatMap(name -> Stream.of(name, PgOutput.garbled(name)))));
         PostgresTask task = new PostgresTask(slot.beforeReading());
-        DebeziumTask connector = new DebeziumTask(capture, task, place.offset());
+        DebeziumTask connector = new DebeziumTask(capture, task, logOffset.offset());
         Relations relations = new Relations(this, feeds, captured.followed());
         connector.onClose(relations::close);
         task.tap = decoder -> new PgOutputTap(decoder, relations, connector::announce);
@@ -159,17 +157,17 @@ final class PostgresLog extends DatabaseLog {
     public Snapshot snapshot(List<Feed> feeds, CaptureCommitter commits) {
         ReplicationSlot.Exported exported = slot.export(commits);
         long time = nowMicros();
-        LogOffset place = LogOffset.at(Map.of("lsn", exported.position()), new LogPosition(0, exported.position(), 0));
+        LogOffset logOffset =
+                LogOffset.at(Map.of("lsn", exported.position()), new LogPosition(0, exported.position(), 0));
         Map<String, String> checkpoint =
                 CaptureCheckpoint.ofPublication(catalog.publication().oid());
         if (feeds.isEmpty()) {
             slot.imported();
-            return new Snapshot(place, checkpoint, time, null, () -> false);
+            return new Snapshot(logOffset, checkpoint, time, null, () -> false);
         }
-        Map<String, String> settings = ConnectorSettings.forSnapshot(
-                settings(ConnectorSettings.columns(feeds, needs::readsAllInSnapshot), commits));
-        settings.put("slot.name", slot.name());
-        settings.put("table.include.list", ConnectorSettings.anyOf(names(feeds)));
+        String columns = ConnectorSettings.columns(feeds, needs::readsAllInSnapshot);
+        Map<String, String> settings =
+                ConnectorSettings.forSnapshot(settings(feeds.stream().map(Capture::nameOf), columns, commits));
         DebeziumTask connector = new DebeziumTask(capture, new PostgresConnectorTask(), null);
         AtomicReference<String> backend = new AtomicReference<>("0");
         connector.open(settings, PostgresConnectorConfig.ALL_FIELDS, () -> {
@@ -184,34 +182,28 @@ final class PostgresLog extends DatabaseLog {
         String blocksOthers =
                 "SELECT true FROM pg_locks WHERE NOT granted AND locktype = 'relation' AND ?::int = ANY (pg_blocking_pids(pid))";
         return new Snapshot(
-                place, checkpoint, time, connector, () -> sql.isTrue(blocksOthers, requireNonNull(backend.get())));
+                logOffset, checkpoint, time, connector, () -> sql.isTrue(blocksOthers, requireNonNull(backend.get())));
     }
 
-    private static Stream<String> names(List<Feed> feeds) {
-        return feeds.stream().map(feed -> Capture.tableOf(feed).qualifiedName());
-    }
-
-    private Map<String, String> settings(String columns, CaptureCommitter commits) {
-        Map<String, String> settings = ConnectorSettings.of(
-                capture, Map.of("status.update.interval.ms", "1000", "interval.handling.mode", "string"), columns);
+    private Map<String, String> settings(Stream<String> tables, String columns, CaptureCommitter commits) {
+        Map<String, String> defaults = Map.of("status.update.interval.ms", "1000", "interval.handling.mode", "string");
+        Map<String, String> settings = ConnectorSettings.of(capture, defaults, tables, columns);
+        settings.put("slot.name", slot.name());
         settings.put("connector.class", "io.debezium.connector.postgresql.PostgresConnector");
         settings.put("database.dbname", capture.address().database());
-        settings.put(
-                "database.initial.statements",
-                "SET application_name = " + capture.address().quote(ReplicationSlot.sessionName(commits.progress())));
+        String session = sql.quote(ReplicationSlot.sessionName(commits.progress()));
+        settings.put("database.initial.statements", "SET application_name = " + session);
         settings.put("plugin.name", "pgoutput");
         settings.put("include.unknown.datatypes", "true");
-        settings.merge(
-                "database.options",
-                "-c idle_session_timeout=0 -c " + String.join(" -c ", PINNED),
-                (theirs, ours) -> theirs + " " + ours);
+        String options = "-c idle_session_timeout=0 -c " + String.join(" -c ", PINNED);
+        settings.merge("database.options", options, (theirs, ours) -> theirs + " " + ours);
         settings.merge("converters", "texts", (theirs, ours) -> theirs + "," + ours);
         settings.put("texts.type", PostgresValues.class.getName());
         return settings;
     }
 
     @Override
-    public void beat(long number) {
+    public void writeHeartbeat(long number) {
         // Only a transactional message has a commit time of its own.
         sql.rows("SELECT pg_logical_emit_message(true, ?, ?::text)", MESSAGE_PREFIX, String.valueOf(number));
     }
@@ -234,7 +226,7 @@ final class PostgresLog extends DatabaseLog {
         if (!isOfOther && owns(slot.ownName())) {
             own.add("the publication " + slot.ownName());
         }
-        slot.deadTrials().forEach(name -> own.add("what the killed trial " + name + " has left"));
+        slot.orphanedTrials().forEach(name -> own.add("what the killed trial " + name + " has left"));
         return new ExternalResource.Leftovers(
                 own, isOfOther ? List.of(removal(slot.name(), slot.ownName())) : List.of());
     }
@@ -249,7 +241,7 @@ final class PostgresLog extends DatabaseLog {
         if (!slot.isOfOtherState(progress)) {
             dropPublication(slot.ownName());
         }
-        slot.deadTrials().forEach(this::removeTrial);
+        slot.orphanedTrials().forEach(this::removeTrial);
     }
 
     @Override
@@ -271,7 +263,7 @@ final class PostgresLog extends DatabaseLog {
 
     private void dropPublication(String name) {
         if (owns(name)) {
-            sql.run("DROP PUBLICATION IF EXISTS " + capture.address().quote(name));
+            sql.run("DROP PUBLICATION IF EXISTS " + sql.quote(name));
         }
     }
 

@@ -21,7 +21,7 @@ record PostgresSetup(SqlConnection sql, Inspection inspection, String user) {
               AND EXISTS (SELECT FROM unnest(polroles) role WHERE CASE WHEN role = 0 THEN true ELSE pg_has_role(role, 'USAGE') END))""";
 
     PostgresSetup(SqlConnection sql, Inspection inspection) {
-        this(sql, inspection, sql.address().quote(sql.value("SELECT current_user")));
+        this(sql, inspection, sql.quote(sql.value("SELECT current_user")));
     }
 
     /** Returns a problem that makes further checks pointless: the server is too old, or is a standby. */
@@ -68,7 +68,7 @@ record PostgresSetup(SqlConnection sql, Inspection inspection, String user) {
         DatabaseTable name = table.name();
         if (!sql.isTrue("SELECT has_schema_privilege(?, 'USAGE')", name.schema())) {
             report.accept("the user may not use the schema %s:\n  GRANT USAGE ON SCHEMA %s TO %s;"
-                    .formatted(name.schema(), sql.address().quote(name.schema()), user));
+                    .formatted(name.schema(), sql.quote(name.schema()), user));
         }
         // A source's rows are known by their primary key, or else by all their values.
         List<PostgresTable.Attribute> read =
@@ -107,12 +107,10 @@ record PostgresSetup(SqlConnection sql, Inspection inspection, String user) {
                 ? table.logged(table.named(ColumnMapping.behind(keyed, keyed.key())))
                 : List.of();
         // The log has only the replica identity of an old row, so that must include the feed's key.
-        return publication
-                .harm(table, leaf)
-                .or(() -> leaf.logsWholeRows() || leaf.identity().containsAll(key)
-                        ? Optional.empty()
-                        : Optional.of(
-                                "the log does not name the rows of %s by the key of %s:\n  ALTER TABLE %s REPLICA IDENTITY FULL;"
-                                        .formatted(name.qualifiedName(), feed.name(), name.quotedName())));
+        boolean namesKey = leaf.logsWholeRows() || leaf.identity().containsAll(key);
+        String problem =
+                "the log does not name the rows of %s by the key of %s:\n  ALTER TABLE %s REPLICA IDENTITY FULL;"
+                        .formatted(name.qualifiedName(), feed.name(), name.quotedName());
+        return publication.updateRefusal(table, leaf).or(() -> namesKey ? Optional.empty() : Optional.of(problem));
     }
 }

@@ -172,11 +172,11 @@ record PostgresTable(
     }
 
     /** A member, and the partitioned tables above it. */
-    List<Member> lineOf(Member member) {
+    List<Member> withAncestors(Member member) {
         List<Member> line = new ArrayList<>(List.of(member));
         members.stream()
                 .filter(above -> above.isPartitioned() && above.oid().equals(member.parent()))
-                .forEach(above -> line.addAll(lineOf(above)));
+                .forEach(above -> line.addAll(withAncestors(above)));
         return line;
     }
 

@@ -40,7 +40,7 @@ final class Publication {
     private record Listing(String entry, String since, String quotedName) {}
 
     /** How a table's changes are sent. The columns are empty where the server does not say. */
-    private record Sending(String rowFilter, List<String> columns) {}
+    private record Filter(String rowFilter, List<String> columns) {}
 
     private final SqlConnection sql;
     private final String name;
@@ -49,7 +49,7 @@ final class Publication {
     private final List<PostgresTable> tables;
     private final List<String> state;
     private final Map<String, Listing> listed = new TreeMap<>();
-    private final Map<String, Sending> published = new HashMap<>();
+    private final Map<String, Filter> published = new HashMap<>();
 
     /** Reads a publication. Tenon's own is kept to the capture's tables, while a user's is only ever added to. */
     Publication(SqlConnection sql, String name, boolean isOwn, int serverVersion, List<PostgresTable> tables) {
@@ -61,7 +61,7 @@ final class Publication {
         this.state = sql.rows(STATE, name).stream().findFirst().orElse(List.of());
         sql.rows(LISTED, name).forEach(row -> listed.put(row.get(0), new Listing(row.get(1), row.get(2), row.get(3))));
         sql.rows(PUBLISHED, name, PostgresTable.memberOids(tables))
-                .forEach(row -> published.put(row.get(0), new Sending(row.get(1), PostgresTable.split(row.get(2)))));
+                .forEach(row -> published.put(row.get(0), new Filter(row.get(1), PostgresTable.split(row.get(2)))));
     }
 
     String name() {
@@ -98,10 +98,9 @@ final class Publication {
     }
 
     /** Why PostgreSQL would refuse to update a leaf that is published, with the statement that mends it. */
-    Optional<String> harm(PostgresTable table, Member leaf) {
+    Optional<String> updateRefusal(PostgresTable table, Member leaf) {
         String named = leaf.name().qualifiedName();
-        String full =
-                "ALTER TABLE %s REPLICA IDENTITY FULL;".formatted(leaf.name().quotedName());
+        String quotedLeaf = leaf.name().quotedName();
         if (leaf.isForeign() || !(publishes("update") || publishes("delete"))) {
             return Optional.empty();
         } else if (!leaf.logsWholeRows() && leaf.identity().isEmpty()) {
@@ -109,31 +108,32 @@ final class Publication {
                     ? "has a deferrable primary key"
                     : leaf.identityKind().equals("d") ? "has no primary key" : "has no replica identity";
             return Optional.of(
-                    "%s %s, so the log cannot name its rows, and PostgreSQL would refuse to update it once it is published:\n  %s"
-                            .formatted(named, cause, full));
+                    "%s %s, so the log cannot name its rows, and PostgreSQL would refuse to update it once it is published:\n  ALTER TABLE %s REPLICA IDENTITY FULL;"
+                            .formatted(named, cause, quotedLeaf));
         }
         boolean sendsStored = !exists() || state.get(3).equals("s");
-        return table.attributes().stream()
-                .filter(column -> serverVersion >= PUBLISHES_GENERATED && column.isGenerated())
-                .filter(column -> leaf.logsWholeRows() || leaf.identity().contains(column.name()))
-                .filter(column -> !sendsStored || column.generation().equals("v"))
-                .findFirst()
-                .map(column ->
+        for (PostgresTable.Attribute column : table.attributes()) {
+            boolean isVirtual = column.generation().equals("v");
+            boolean isInIdentity = leaf.logsWholeRows() || leaf.identity().contains(column.name());
+            if (serverVersion >= PUBLISHES_GENERATED
+                    && column.isGenerated()
+                    && isInIdentity
+                    && (!sendsStored || isVirtual)) {
+                String fix = isVirtual
+                        ? "ALTER TABLE %s REPLICA IDENTITY USING INDEX name_of_a_unique_index;".formatted(quotedLeaf)
+                        : "ALTER PUBLICATION %s SET (publish_generated_columns = stored);".formatted(quoted());
+                return Optional.of(
                         "the replica identity of %s has the generated column %s, so PostgreSQL would refuse to update it once it is published:\n  %s"
-                                .formatted(
-                                        named,
-                                        column.name(),
-                                        column.generation().equals("v")
-                                                ? "ALTER TABLE %s REPLICA IDENTITY USING INDEX name_of_a_unique_index;"
-                                                        .formatted(leaf.name().quotedName())
-                                                : "ALTER PUBLICATION %s SET (publish_generated_columns = stored);"
-                                                        .formatted(quoted())));
+                                .formatted(named, column.name(), fix));
+            }
+        }
+        return Optional.empty();
     }
 
     /** Returns the first reason why PostgreSQL would refuse to update one of the tables, once they are published. */
-    Optional<String> anyHarm() {
+    Optional<String> anyUpdateRefusal() {
         return tables.stream()
-                .flatMap(table -> table.leaves().stream().flatMap(leaf -> harm(table, leaf).stream()))
+                .flatMap(table -> table.leaves().stream().flatMap(leaf -> updateRefusal(table, leaf).stream()))
                 .findFirst();
     }
 
@@ -146,29 +146,27 @@ final class Publication {
                 .filter(operation -> !publishes(operation) && (operation.equals("insert") || !takesInsertsOnly))
                 .toList();
         if (!lacking.isEmpty()) {
+            String left = String.join(", ", lacking).replaceFirst(", (\\w+)$", " and $1");
             report.accept("the publication %s leaves out every %s:\n  ALTER PUBLICATION %s SET (publish = '%s');%s"
-                    .formatted(
-                            name,
-                            String.join(", ", lacking).replaceFirst(", (\\w+)$", " and $1"),
-                            quoted(),
-                            String.join(", ", OPERATIONS),
-                            orOwn));
+                    .formatted(name, left, quoted(), String.join(", ", OPERATIONS), orOwn));
         }
         List<String> needed = table.logged(table.named(ColumnMapping.of(feed)));
         for (Member member : table.members()) {
-            Sending sending = published.getOrDefault(member.oid(), new Sending("", List.of()));
+            Filter filter = published.getOrDefault(member.oid(), new Filter("", List.of()));
             boolean lacksColumns =
-                    !sending.columns().isEmpty() && !sending.columns().containsAll(needed);
-            if (lacksColumns || !sending.rowFilter().isEmpty()) {
+                    !filter.columns().isEmpty() && !filter.columns().containsAll(needed);
+            if (lacksColumns || !filter.rowFilter().isEmpty()) {
+                String limit = lacksColumns ? "column list" : "row filter";
+                DatabaseTable of = member.name();
                 report.accept(
                         "the publication %1$s has a %2$s for %3$s, which leaves out what %4$s reads:\n  ALTER PUBLICATION %5$s DROP TABLE ONLY %6$s; ALTER PUBLICATION %5$s ADD TABLE ONLY %6$s;%7$s"
                                 .formatted(
                                         name,
-                                        lacksColumns ? "column list" : "row filter",
-                                        member.name().qualifiedName(),
+                                        limit,
+                                        of.qualifiedName(),
                                         feed.name(),
                                         quoted(),
-                                        member.name().quotedName(),
+                                        of.quotedName(),
                                         orOwn));
             }
         }
@@ -202,13 +200,13 @@ final class Publication {
 
     /** The statement that takes out of Tenon's own publication each table that PostgreSQL now refuses to update. */
     Optional<String> withdrawal() {
-        Set<String> harmful = new HashSet<>();
+        Set<String> refused = new HashSet<>();
         for (PostgresTable table : tables) {
             table.leaves().stream()
-                    .filter(leaf -> harm(table, leaf).isPresent())
-                    .forEach(leaf -> table.lineOf(leaf).forEach(member -> harmful.add(member.oid())));
+                    .filter(leaf -> updateRefusal(table, leaf).isPresent())
+                    .forEach(leaf -> table.withAncestors(leaf).forEach(member -> refused.add(member.oid())));
         }
-        return isOwn && exists() && mayAdd(List.of()) ? dropping(harmful::contains) : Optional.empty();
+        return isOwn && exists() && mayAdd(List.of()) ? dropping(refused::contains) : Optional.empty();
     }
 
     /**
@@ -227,7 +225,7 @@ final class Publication {
 
     private List<Member> missing(PostgresTable table) {
         Predicate<Member> isSent =
-                member -> table.lineOf(member).stream().anyMatch(above -> published.containsKey(above.oid()));
+                member -> table.withAncestors(member).stream().anyMatch(above -> published.containsKey(above.oid()));
         return table.leaves().stream().allMatch(isSent)
                 ? List.of()
                 : wanted(table).stream()
@@ -254,13 +252,12 @@ final class Publication {
                 .map(member -> "ONLY " + member.name().quotedName())
                 .distinct()
                 .collect(Collectors.joining(", "));
+        String forTables = names.isEmpty() ? "" : " FOR TABLE " + names;
+        String generated = serverVersion >= PUBLISHES_GENERATED ? ", publish_generated_columns = stored" : "";
         return exists()
                 ? "ALTER PUBLICATION %s ADD TABLE %s".formatted(quoted(), names)
                 : "CREATE PUBLICATION %s%s WITH (publish_via_partition_root%s)"
-                        .formatted(
-                                quoted(),
-                                names.isEmpty() ? "" : " FOR TABLE " + names,
-                                serverVersion >= PUBLISHES_GENERATED ? ", publish_generated_columns = stored" : "");
+                        .formatted(quoted(), forTables, generated);
     }
 
     private Optional<String> dropping(Predicate<String> which) {
@@ -274,6 +271,6 @@ final class Publication {
     }
 
     String quoted() {
-        return sql.address().quote(name);
+        return sql.quote(name);
     }
 }

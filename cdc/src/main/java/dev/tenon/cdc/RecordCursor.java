@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Iterates over Debezium's records from a stored offset. It checks that the log is the one that the offset came from,
  * skips what is already committed, and gives each change a position in commit order. While its listener is called,
- * {@link #place} is still the offset before the event.
+ * {@link #logOffset} is still the offset before the event.
  */
 final class RecordCursor {
     /** The count of earlier logs goes in a position's upper bits, above the binary log's file number. */
@@ -41,8 +41,8 @@ final class RecordCursor {
     private LogOffset current;
     private Map<String, Long> done;
     private LogNotice.@Nullable Transaction transaction;
-    private boolean hasFoundPlace;
-    private boolean isPassingOver;
+    private boolean hasFoundOffset;
+    private boolean isSkipping;
     private boolean isNewTransaction;
     private LogNotice.Cells cells = LogNotice.Cells.WHOLE;
     private @Nullable Struct movedFrom;
@@ -57,18 +57,12 @@ final class RecordCursor {
         this.listener = listener;
         for (DatabaseTable table : capture.tables()) {
             tables.put(List.of(table.schema(), table.table()), table);
-            tables.put(List.of(PgOutput.garbled(table.schema()), PgOutput.garbled(table.table())), table);
+            tables.put(List.of(PgOutput.misdecoded(table.schema()), PgOutput.misdecoded(table.table())), table);
         }
     }
 
-    LogOffset place() {
-        return new LogOffset(
-                current.offset(),
-                current.file(),
-                current.position(),
-                current.transaction(),
-                Map.copyOf(done),
-                current.isInside());
+    LogOffset logOffset() {
+        return current.withDone(done);
     }
 
     long generation() {
@@ -105,34 +99,34 @@ final class RecordCursor {
             begin(next);
         } else if (notice instanceof LogNotice.Cells logged) {
             cells = logged;
-        } else if (notice instanceof LogNotice.Unlogged unlogged && !isPassingOver) {
+        } else if (notice instanceof LogNotice.Unlogged unlogged && !isSkipping) {
             listener.unlogged(unlogged);
         }
     }
 
     private void begin(LogNotice.Transaction next) {
         transaction = next;
-        isNewTransaction = hasFoundPlace;
-        isPassingOver = false;
+        isNewTransaction = hasFoundOffset;
+        isSkipping = false;
         counts.clear();
-        if (hasFoundPlace) {
+        if (hasFoundOffset) {
             return;
         }
         if (stored.isInside()) {
             // Debezium itself skips the first part of a MySQL transaction, so its changes cannot be counted.
-            isPassingOver = isPostgres;
-            hasFoundPlace = !isPostgres || next.number().equals(stored.transaction());
+            isSkipping = isPostgres;
+            hasFoundOffset = !isPostgres || next.number().equals(stored.transaction());
         } else if (stored.transaction().isEmpty()) {
             // MySQL's set of GTIDs can lag behind its position.
-            isPassingOver = next.start().compareTo(stored.start()) < 0;
-            hasFoundPlace = !isPassingOver;
-            isNewTransaction = hasFoundPlace;
+            isSkipping = next.start().compareTo(stored.start()) < 0;
+            hasFoundOffset = !isSkipping;
+            isNewTransaction = hasFoundOffset;
         } else if (next.id().equals(stored.transaction())) {
-            hasFoundPlace = true;
+            hasFoundOffset = true;
             if (!next.start().equals(stored.start())) {
                 // A replica has taken over. It has the same transactions, at positions of its own.
                 generation++;
-                current = placeOf(next, stored.offset());
+                current = offsetOf(next, stored.offset());
             }
         } else {
             throw anotherLog();
@@ -144,12 +138,12 @@ final class RecordCursor {
         long time = TimeUnit.MILLISECONDS.toMicros(source.getInt64("ts_ms"));
         if (isNewTransaction) {
             isNewTransaction = false;
-            current = placeOf(requireNonNull(transaction), record.sourceOffset());
+            current = offsetOf(requireNonNull(transaction), record.sourceOffset());
             done = new HashMap<>();
         }
         OptionalLong heartbeat = isPostgres ? PostgresLog.heartbeatIn(value) : MySqlLog.heartbeatIn(value);
         if (heartbeat.isPresent()) {
-            if (!isPassingOver) {
+            if (!isSkipping) {
                 listener.heartbeat(time, heartbeat.getAsLong());
             } else if (isOwnHeartbeat.test(heartbeat.getAsLong())) {
                 throw anotherLog();
@@ -159,7 +153,7 @@ final class RecordCursor {
         DatabaseTable table =
                 tables.get(Arrays.asList(source.getString(isPostgres ? "schema" : "db"), source.getString("table")));
         Struct before = (Struct) value.getWithoutDefault("before");
-        if (table == null || isPassingOver) {
+        if (table == null || isSkipping) {
             return;
         } else if (op.equals("d") && record.headers().lastWithName("__debezium.newkey") != null) {
             // A change of the primary key comes as a delete, and then an insert.
@@ -174,16 +168,12 @@ final class RecordCursor {
         };
         before = movedFrom == null ? before : movedFrom;
         movedFrom = null;
-        count(table, kind, before, (Struct) value.getWithoutDefault("after"), time, source);
+        count(table, kind, before, value, time);
     }
 
     private void count(
-            DatabaseTable table,
-            LogChange.Kind kind,
-            @Nullable Struct before,
-            @Nullable Struct after,
-            long timeMicros,
-            Struct source) {
+            DatabaseTable table, LogChange.Kind kind, @Nullable Struct before, Struct value, long timeMicros) {
+        Struct source = value.getStruct("source");
         Count count = counts.computeIfAbsent(table, unused -> new Count());
         LogPosition logged = isPostgres
                 ? new LogPosition(0, source.getInt64("lsn"), 0)
@@ -199,21 +189,16 @@ final class RecordCursor {
         long major = isPostgres
                 ? requireNonNull(transaction).start().offset()
                 : generation << GENERATION_SHIFT | logged.file();
-        String id = logged.file() + ":" + logged.offset() + ":" + count.atLastPosition;
-        listener.change(new LogChange(
-                table,
-                kind,
-                before,
-                after,
-                cells,
-                timeMicros,
-                new LogPosition(major, logged.offset(), count.atLastPosition),
-                generation == 0 ? id : id + ":" + generation));
+        String id = logged.file() + ":" + logged.offset() + ":" + count.atLastPosition
+                + (generation == 0 ? "" : ":" + generation);
+        LogPosition position = new LogPosition(major, logged.offset(), count.atLastPosition);
+        Struct after = (Struct) value.getWithoutDefault("after");
+        listener.change(new LogChange(table, kind, before, after, cells, timeMicros, position, id));
         done.put(name, count.inTransaction);
     }
 
     /** Returns the offset of a transaction's start. Debezium's offset inside it has the GTIDs that precede it. */
-    private static LogOffset placeOf(LogNotice.Transaction transaction, Map<String, ?> offsetInIt) {
+    private static LogOffset offsetOf(LogNotice.Transaction transaction, Map<String, ?> offsetInIt) {
         Map<String, Object> offset = new HashMap<>(transaction.offset());
         if (offsetInIt.get("gtids") instanceof String gtids) {
             offset.put("gtids", gtids);

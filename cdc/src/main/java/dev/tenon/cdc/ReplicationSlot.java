@@ -96,19 +96,19 @@ final class ReplicationSlot implements AutoCloseable {
                 SELECT wal_status = 'lost', coalesce(confirmed_flush_lsn - '0/0', 0) FROM pg_replication_slots
                 WHERE slot_name IN (?, ?) AND database = current_database() ORDER BY 2""", name, isTemporary && exporter != null ? exportingName() : name);
         // A reader stores an offset before it confirms it, so the state must be read after the slot.
-        LogOffset place = stored.get().place().orElse(null);
-        if (place == null) {
+        LogOffset logOffset = stored.get().logOffset().orElse(null);
+        if (logOffset == null) {
             return Optional.empty();
         } else if (found.isEmpty()) {
             return Optional.of("the replication slot " + name + " has gone");
         } else if (found.get(0).get(0).equals("t")) {
             return Optional.of(
                     "the replication slot " + name + " fell further behind than max_slot_wal_keep_size allows");
-        } else if (Long.parseLong(sql.value("SELECT pg_current_wal_lsn() - '0/0'")) < place.position()) {
+        } else if (Long.parseLong(sql.value("SELECT pg_current_wal_lsn() - '0/0'")) < logOffset.position()) {
             return Optional.of(
                     "its log ends before the place that had been read: the database has been restored, or another server has taken its place");
         }
-        return place.position() > 0 && Long.parseLong(found.get(0).get(1)) > place.position()
+        return logOffset.position() > 0 && Long.parseLong(found.get(0).get(1)) > logOffset.position()
                 ? Optional.of("the replication slot " + name + " has been read further than this state knows")
                 : Optional.empty();
     }
@@ -136,7 +136,7 @@ final class ReplicationSlot implements AutoCloseable {
         sql.rows(
                 "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = ? AND usename = current_user",
                 sessionName(commits.progress()));
-        awaitRelease(name, commits.progress().place().isPresent() || isMadeBy(commits.progress()));
+        awaitRelease(name, commits.progress().logOffset().isPresent() || isMadeBy(commits.progress()));
         madeBy(commits.progress()).ifPresent(made -> commits.saveCheckpoint(CaptureCheckpoint.ofSlot(made, server())));
     }
 
@@ -153,8 +153,8 @@ final class ReplicationSlot implements AutoCloseable {
         CaptureCheckpoint progress = commits.progress();
         boolean existed = exists();
         madeBy(progress)
-                .filter(made ->
-                        !isTemporary && (!made.equals(name) || progress.place().isEmpty()))
+                .filter(made -> !isTemporary
+                        && (!made.equals(name) || progress.logOffset().isEmpty()))
                 .ifPresent(this::drop);
         if (sql.isTrue("SELECT wal_status = 'lost'" + OF_SLOT, name)) {
             throw DatabaseError.lasting(
@@ -184,14 +184,14 @@ final class ReplicationSlot implements AutoCloseable {
                 : "";
         long warnAt = Clock.SYSTEM.nowMicros() + QUIET_MICROS;
         Runnable whileWaiting = () -> {
-            commits.checkWanted();
+            commits.checkCancelled();
             if (Clock.SYSTEM.nowMicros() > warnAt) {
                 commits.warnOfOpenTransactions();
             }
         };
         String creation = isLasting
-                ? "%s LOGICAL pgoutput%s".formatted(capture.address().quote(name), failover)
-                : "%s TEMPORARY LOGICAL pgoutput".formatted(capture.address().quote(exportingName()));
+                ? "%s LOGICAL pgoutput%s".formatted(sql.quote(name), failover)
+                : "%s TEMPORARY LOGICAL pgoutput".formatted(sql.quote(exportingName()));
         List<String> made = session.awaitRows("CREATE_REPLICATION_SLOT " + creation, whileWaiting)
                 .get(0);
         return new Exported(made.get(2), Long.parseLong(sql.value("SELECT ?::pg_lsn - '0/0'", made.get(1))));
@@ -222,7 +222,7 @@ final class ReplicationSlot implements AutoCloseable {
     }
 
     /** The slots and publications of trials that were killed. A trial holds an advisory lock on its name. */
-    List<String> deadTrials() {
+    List<String> orphanedTrials() {
         return sql.column("""
                 SELECT name FROM (SELECT slot_name AS name FROM pg_replication_slots WHERE database = current_database()
                   UNION SELECT pubname FROM pg_publication) names WHERE name ~ ? AND name <> ?""", "^" + ownName + "_t[0-9a-f]{6}$", name).stream()

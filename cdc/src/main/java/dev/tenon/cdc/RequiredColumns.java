@@ -34,7 +34,7 @@ record RequiredColumns(@Nullable Pipeline pipeline) {
 
     /** Reports each column that a feed needs and its table lacks. */
     void check(Feed feed, List<String> columns, Inspection inspection) {
-        String table = Capture.tableOf(feed).qualifiedName();
+        String table = Capture.nameOf(feed);
         for (String name : ColumnMapping.lacking(required(feed), columns)) {
             inspection.report(
                     Inspection.Kind.ROWS,

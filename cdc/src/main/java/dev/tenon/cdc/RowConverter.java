@@ -81,7 +81,7 @@ final class RowConverter {
 
     private Shape newShape(Schema schema, Set<String> unavailable) {
         List<String> columns = schema.fields().stream()
-                .map(field -> PgOutput.ungarbled(field.name()))
+                .map(field -> PgOutput.redecoded(field.name()))
                 .toList();
         List<String> names = new ArrayList<>();
         List<TypedRecord> described = new ArrayList<>();

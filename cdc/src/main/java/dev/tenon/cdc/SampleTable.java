@@ -97,12 +97,8 @@ record SampleTable(DatabaseTable table, TableShape shape, List<TypedRecord> rows
     }
 
     private String variable() {
-        return table.address()
-                        .database()
-                        .toUpperCase(Locale.ROOT)
-                        .replaceAll("[^A-Z0-9]", "_")
-                        .replaceFirst("^(?=\\d)", "_")
-                + "_DB";
+        String database = table.address().database().toUpperCase(Locale.ROOT);
+        return database.replaceAll("[^A-Z0-9]", "_").replaceFirst("^(?=\\d)", "_") + "_DB";
     }
 
     @Override

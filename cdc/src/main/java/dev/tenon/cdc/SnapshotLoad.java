@@ -17,7 +17,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.BiConsumer;
-import java.util.function.Function;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.source.SourceRecord;
 
@@ -25,10 +24,10 @@ import org.apache.kafka.connect.source.SourceRecord;
 final class SnapshotLoad implements AutoCloseable {
     private static final long CHECK_EVERY_MICROS = 500_000;
 
-    private static final long NAP_MICROS = 10_000;
+    private static final long POLL_PAUSE_MICROS = 10_000;
 
     private final LeaseEpoch epoch;
-    private final CapturedFeeds watch;
+    private final CapturedFeeds captured;
     private final CaptureCommitter commits;
     private final List<Feed> feeds;
     private final Inspection inspection;
@@ -40,14 +39,14 @@ final class SnapshotLoad implements AutoCloseable {
     /** Opens the snapshot's transaction. */
     SnapshotLoad(LeaseEpoch epoch) {
         this.epoch = epoch;
-        this.watch = epoch.watch;
+        this.captured = epoch.captured;
         this.commits = epoch.commits;
-        watch.review();
-        this.inspection = watch.inspection();
-        this.feeds = watch.needingSnapshot();
+        captured.review();
+        this.inspection = captured.inspection();
+        this.feeds = captured.needingSnapshot();
         boolean skipsFirst = "no_data".equals(epoch.capture.options().get("snapshot.mode"));
         List<Feed> read = feeds.stream()
-                .filter(feed -> !skipsFirst || watch.isFollowed(feed))
+                .filter(feed -> !skipsFirst || captured.isFollowed(feed))
                 .toList();
         feeds.forEach(feed -> followed.put(feed.name(), following(feed)));
         this.marksReached = epoch.marks.aroundSnapshot();
@@ -66,15 +65,15 @@ final class SnapshotLoad implements AutoCloseable {
         }
     }
 
-    LogOffset place() {
-        return snapshot.place();
+    LogOffset logOffset() {
+        return snapshot.logOffset();
     }
 
     private Followed following(Feed feed) {
         Inspection.Found found = inspection.of(feed);
         KeyCheck key = new KeyCheck(false, Optional.empty());
         if (feed instanceof Table table) {
-            key = KeyCheck.of(table, found, epoch.log, commits::checkWanted);
+            key = KeyCheck.of(table, found, epoch.log, commits::checkCancelled);
             key.problem().ifPresent(problem -> {
                 String reason = problem + "\n  tenon resume keeps any one row of each key";
                 commits.commit(List.of(new Input.Doubt(table, "second rows " + table.key(), reason)), Map.of());
@@ -88,8 +87,8 @@ final class SnapshotLoad implements AutoCloseable {
     /** Reads and commits the snapshot. The other feeds must have been read up to its offset first. */
     void run() {
         Map<String, String> checkpoint = new HashMap<>(snapshot.checkpoint());
-        checkpoint.putAll(
-                CaptureCheckpoint.ofPlace(snapshot.place(), commits.progress().generation()));
+        checkpoint.putAll(CaptureCheckpoint.ofOffset(
+                snapshot.logOffset(), commits.progress().generation()));
         List<Input> begins = new ArrayList<>();
         List<Input> ends = new ArrayList<>();
         Status status = epoch.engine.status();
@@ -97,22 +96,22 @@ final class SnapshotLoad implements AutoCloseable {
             if (feed instanceof Table table) {
                 long id = status.table(table).nextLoadId();
                 boolean replacesPast = followingOf(table).keepsVersions();
-                begins.add(watch.signal(
+                begins.add(captured.signal(
                         table, new TableChange.LoadBegins(id, OptionalLong.of(snapshot.timeMicros()), replacesPast)));
-                ends.add(watch.signal(table, new TableChange.LoadEnds(id)));
+                ends.add(captured.signal(table, new TableChange.LoadEnds(id)));
             } else {
                 ends.add(SourceInputs.snapshotIsComplete(feed));
             }
         }
         // A first snapshot stores no offset until it is complete, so that a retry can release the log kept since.
-        boolean isAlone = watch.followed().keySet().stream().allMatch(followed::containsKey);
-        commits.commit(begins, isAlone && commits.progress().place().isEmpty() ? Map.of() : checkpoint);
+        boolean isAlone = captured.followed().keySet().stream().allMatch(followed::containsKey);
+        commits.commit(begins, isAlone && commits.progress().logOffset().isEmpty() ? Map.of() : checkpoint);
         if (snapshot.rows() != null) {
             readRows(snapshot.rows());
         }
         close();
         checkTablesAreTheSame();
-        checkpoint.putAll(watch.loaded(followed));
+        checkpoint.putAll(captured.loaded(followed));
         // The end of a load is the last to be committed, so no table is ready before its checkpoints are stored.
         commits.commit(List.of(), checkpoint);
         ends.addAll(marksReached);
@@ -126,9 +125,9 @@ final class SnapshotLoad implements AutoCloseable {
 
         boolean isComplete = false;
         while (!isComplete) {
-            commits.checkWanted();
+            commits.checkCancelled();
             List<Input> inputs = new ArrayList<>();
-            for (SourceRecord record : connector.poll(NAP_MICROS)) {
+            for (SourceRecord record : connector.poll(POLL_PAUSE_MICROS)) {
                 if (record.value() instanceof Struct value && value.schema().field("op") != null) {
                     readers.forEach(reader -> reader.accept(record, inputs));
                 } else {
@@ -146,18 +145,18 @@ final class SnapshotLoad implements AutoCloseable {
         String sender = epoch.capture.name();
         if (feed instanceof Table table) {
             TableInputs rows = new TableInputs(table, sender);
-            TableInputs.Keying keying = watch.keying(table, followingOf(table));
-            return (record, inputs) -> rowOf(feed, record, rows::lacking)
+            TableInputs.Keying keying = captured.keying(table, followingOf(table));
+            return (record, inputs) -> rowOf(feed, record, rows.converter)
                     .ifPresent(row -> inputs.add(rows.loaded(row, snapshot.timeMicros(), keying)));
         }
         SourceInputs rows = new SourceInputs((Source) feed, epoch.log.needs.required(feed), sender);
         boolean hasPrimaryKey = inspection.of(feed).hasPrimaryKey();
-        return (record, inputs) -> rowOf(feed, record, rows::lacking)
+        return (record, inputs) -> rowOf(feed, record, rows.converter)
                 .ifPresent(row -> inputs.add(rows.loaded(record, row, hasPrimaryKey)));
     }
 
     /** Returns a record's row, or empty if the record is of another table. */
-    private Optional<Struct> rowOf(Feed feed, SourceRecord record, Function<Struct, List<String>> lacking) {
+    private Optional<Struct> rowOf(Feed feed, SourceRecord record, RowConverter converter) {
         DatabaseTable table = Capture.tableOf(feed);
         Struct value = (Struct) record.value();
         Struct source = value.getStruct("source");
@@ -166,11 +165,11 @@ final class SnapshotLoad implements AutoCloseable {
             return Optional.empty();
         }
         Struct row = value.getStruct("after");
-        if (!lacking.apply(row).isEmpty()) {
+        if (!converter.lacking(row).isEmpty()) {
             checkTablesAreTheSame();
-            throw watch.stop(List.of(
+            throw captured.stop(List.of(
                     "Debezium does not give the column %s of %s\n  take it out of the options that exclude it, or out of the columns of %s"
-                            .formatted(lacking.apply(row).get(0), table.qualifiedName(), feed.name())));
+                            .formatted(converter.lacking(row).get(0), table.qualifiedName(), feed.name())));
         }
         return Optional.of(row);
     }
@@ -186,7 +185,7 @@ final class SnapshotLoad implements AutoCloseable {
                     || found.signature()
                             .since(before, "", true, member -> epoch.log.broughtRows(feed, member))
                             .isPresent()) {
-                throw passing(Capture.tableOf(feed).qualifiedName() + " was altered during its snapshot");
+                throw passing(Capture.nameOf(feed) + " was altered during its snapshot");
             }
         }
     }

@@ -26,7 +26,7 @@ final class SourceInputs {
     private final Source source;
     private final String sender;
     private final CapturedRows rows;
-    private final RowConverter converter;
+    final RowConverter converter;
     private final Map<Long, Integer> keylessRows = new HashMap<>();
 
     SourceInputs(Source source, List<String> required, String sender) {
@@ -38,11 +38,6 @@ final class SourceInputs {
 
     static Input snapshotIsComplete(Feed source) {
         return new Input.Advance(source, SNAPSHOT, 1);
-    }
-
-    /** The columns that the source needs and a row does not have. */
-    List<String> lacking(Struct row) {
-        return converter.lacking(row);
     }
 
     /**
@@ -63,9 +58,12 @@ final class SourceInputs {
         Struct row = requireNonNull(change.after());
         CapturedRows.Image image =
                 converter.of(row, change.cells().nullAfter(), change.cells().unavailable());
-        return lacking(row).isEmpty()
+        return converter.lacking(row).isEmpty()
                 ? row(change.id(), image)
-                : unreadable(change.id(), "it has no column " + lacking(row).get(0), image);
+                : unreadable(
+                        change.id(),
+                        "it has no column " + converter.lacking(row).get(0),
+                        image);
     }
 
     /** Whether an update is known to have left every column that the source reads as it was. */
@@ -79,7 +77,7 @@ final class SourceInputs {
         List<String> read = ColumnMapping.matches(ColumnMapping.of(source), converter.columns(after));
         if (cells.unchanged().containsAll(read)) {
             return true;
-        } else if (before == null || !read.stream().allMatch(change::tellsOldValue)) {
+        } else if (before == null || !read.stream().allMatch(change::hasOldValue)) {
             return false;
         }
         try {
@@ -100,10 +98,7 @@ final class SourceInputs {
     }
 
     private Input unreadable(String id, String reason, CapturedRows.Image image) {
-        return new Input.Unreadable(
-                source,
-                new Origin.Event(sender, id),
-                reason,
-                Json.excerpt(image.record().text()));
+        String raw = Json.excerpt(image.record().text());
+        return new Input.Unreadable(source, new Origin.Event(sender, id), reason, raw);
     }
 }

@@ -16,7 +16,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Properties;
 import java.util.ServiceLoader;
@@ -62,12 +61,9 @@ final class SqlConnection implements AutoCloseable {
         }
         properties.putAll(driverSettings(address, options));
         properties.putAll(fixed);
-        String url = "jdbc:%s://%s:%d/%s"
-                .formatted(
-                        address.product().scheme(),
-                        address.host(),
-                        address.port(),
-                        URLEncoder.encode(address.database(), UTF_8).replace("+", "%20"));
+        String database = URLEncoder.encode(address.database(), UTF_8).replace("+", "%20");
+        String url =
+                "jdbc:%s://%s:%d/%s".formatted(address.product().scheme(), address.host(), address.port(), database);
         LibraryLogging.quiet();
         try {
             return new SqlConnection(address, open(address, url, properties));
@@ -146,6 +142,10 @@ final class SqlConnection implements AutoCloseable {
         return address;
     }
 
+    String quote(String name) {
+        return address.quote(name);
+    }
+
     /** Runs a statement that has no parameters, so that a question mark in it is only that, and returns any rows. */
     List<List<@Nullable String>> run(String text) {
         try {
@@ -181,9 +181,9 @@ final class SqlConnection implements AutoCloseable {
     /**
      * Like {@link #run}, for a statement that may take any time.
      *
-     * @param checkWanted is called meanwhile; if it throws, the statement is cancelled and the connection closed
+     * @param checkCancelled is called meanwhile; if it throws, the statement is cancelled and the connection closed
      */
-    List<List<String>> awaitRows(String query, Runnable checkWanted) {
+    List<List<String>> awaitRows(String query, Runnable checkCancelled) {
         try (Statement plain = connection.createStatement()) {
             connection.setNetworkTimeout(Runnable::run, 0);
             FutureTask<List<List<@Nullable String>>> rows = new FutureTask<>(() -> execute(plain, query));
@@ -192,7 +192,7 @@ final class SqlConnection implements AutoCloseable {
             thread.start();
             try {
                 while (!rows.isDone()) {
-                    checkWanted.run();
+                    checkCancelled.run();
                     Clock.SYSTEM.sleep(AWAIT_STEP_MICROS);
                 }
             } catch (RuntimeException unwanted) {
@@ -292,9 +292,8 @@ final class SqlConnection implements AutoCloseable {
 
     static List<List<String>> withoutNulls(List<List<@Nullable String>> rows) {
         return rows.stream()
-                .map(row -> row.stream()
-                        .map(value -> Objects.requireNonNullElse(value, ""))
-                        .toList())
+                .map(row ->
+                        row.stream().map(value -> value == null ? "" : value).toList())
                 .toList();
     }
 

@@ -24,9 +24,9 @@ final class Statements {
     private Statements() {}
 
     /** Tokenises a statement, dropping MariaDB's SET STATEMENT ... FOR prefix. */
-    static SqlWords parse(String sql) {
-        SqlWords words = SqlWords.of(sql);
-        return words.has(0, "SET", "STATEMENT") ? words.from(words.find("FOR") + 1) : words;
+    static SqlTokens parse(String sql) {
+        SqlTokens tokens = SqlTokens.of(sql);
+        return tokens.has(0, "SET", "STATEMENT") ? tokens.from(tokens.find("FOR") + 1) : tokens;
     }
 
     /**
@@ -36,9 +36,9 @@ final class Statements {
      * @param columns the names of the columns on which a feed's values depend
      */
     static Optional<TableDrift> onTable(
-            SqlWords statement, String database, DatabaseTable table, List<String> columns) {
+            SqlTokens statement, String database, DatabaseTable table, List<String> columns) {
         String name = table.qualifiedName();
-        SqlWords dropped = statement.from(statement.has(0, "DROP") ? 1 : 3);
+        SqlTokens dropped = statement.from(statement.has(0, "DROP") ? 1 : 3);
         if ((statement.has(0, "DROP") || statement.has(0, "CREATE", "OR", "REPLACE"))
                 && dropped.startsWithAny("DATABASE", "SCHEMA")) {
             boolean isOwn =
@@ -65,19 +65,19 @@ final class Statements {
     }
 
     /** Whether a statement may cause unlogged cascades from a table that another's foreign key refers to. */
-    static boolean mayCascade(SqlWords statement, String database, DatabaseTable parent) {
+    static boolean mayCascade(SqlTokens statement, String database, DatabaseTable parent) {
         return statement.mentions(parent, database)
                 && (writes(statement, database, parent)
                         || statement.has(0, "RENAME")
                         || (isAlterTable(statement) && addsCascade(statement)));
     }
 
-    static boolean isAlterTable(SqlWords statement) {
+    static boolean isAlterTable(SqlTokens statement) {
         return statement.has(0, "ALTER")
                 && statement.from(1).without("ONLINE", "IGNORE").has(0, "TABLE");
     }
 
-    private static boolean writes(SqlWords statement, String database, DatabaseTable table) {
+    private static boolean writes(SqlTokens statement, String database, DatabaseTable table) {
         return statement.startsWithAny("INSERT", "REPLACE")
                 ? statement
                         .from(1)
@@ -87,18 +87,18 @@ final class Statements {
     }
 
     private static Optional<TableDrift> onAlter(
-            SqlWords statement, String database, DatabaseTable table, List<String> columns) {
+            SqlTokens statement, String database, DatabaseTable table, List<String> columns) {
         String name = table.qualifiedName();
-        SqlWords target = statement.from(statement.find("TABLE") + 1).without("IF", "EXISTS");
+        SqlTokens target = statement.from(statement.find("TABLE") + 1).without("IF", "EXISTS");
         boolean isOwn = target.startsWith(table, database);
         List<TableDrift> drifts = new ArrayList<>();
         if (isOwn && statement.from(1).without("ONLINE").has(0, "IGNORE")) {
             drifts.add(new TableDrift(Kind.CHANGES, "ALTER IGNORE may have removed rows of " + name));
         }
-        SqlWords rest = target.from(target.nameLength());
+        SqlTokens rest = target.from(target.nameLength());
         // MariaDB can say first how long it waits for its lock, in seconds that may have a fraction.
-        SqlWords clauses = rest.has(0, "WAIT") ? rest.from(rest.has(2, ".") ? 4 : 2) : rest.without("NOWAIT");
-        for (SqlWords clause : clauses.clauses()) {
+        SqlTokens clauses = rest.has(0, "WAIT") ? rest.from(rest.has(2, ".") ? 4 : 2) : rest.without("NOWAIT");
+        for (SqlTokens clause : clauses.clauses()) {
             boolean renamesTable = clause.has(0, "RENAME") && !clause.from(1).startsWithAny("COLUMN", "INDEX", "KEY");
             boolean movesRows = clause.has(0, "EXCHANGE")
                     || clause.has(0, "IMPORT")
@@ -125,7 +125,7 @@ final class Statements {
      * @param columns the names of the columns on which the feed's values depend
      */
     private static Optional<TableDrift> onClause(
-            SqlWords clause, SqlWords statement, String table, List<String> columns) {
+            SqlTokens clause, SqlTokens statement, String table, List<String> columns) {
         if (clause.has(0, "DROP", "PARTITION") || clause.startsWithAny("TRUNCATE", "DISCARD")) {
             return Kind.CHANGES.of("a partition of %s has been dropped or truncated", table);
         } else if (addsCascade(clause)) {
@@ -138,47 +138,47 @@ final class Statements {
                 : Kind.CHANGES.of("%s has been altered in a way that may have changed or removed rows", table);
     }
 
-    private static boolean addsCascade(SqlWords words) {
-        return words.contains("REFERENCES") && (words.contains("CASCADE") || words.contains("SET", "NULL"));
+    private static boolean addsCascade(SqlTokens tokens) {
+        return tokens.contains("REFERENCES") && (tokens.contains("CASCADE") || tokens.contains("SET", "NULL"));
     }
 
-    private static boolean redefines(SqlWords clause, List<String> columns) {
-        SqlWords rest = clause.from(1);
-        List<SqlWords.Word> names;
+    private static boolean redefines(SqlTokens clause, List<String> columns) {
+        SqlTokens rest = clause.from(1);
+        List<SqlTokens.Token> names;
         if (clause.has(0, "ADD", "PERIOD", "FOR")
                 || (clause.has(0, "ADD") && rest.startsWithAny(INDEXES) && rest.contains("PRIMARY", "KEY"))) {
             // Its columns become NOT NULL, and outside strict mode each NULL becomes zero or empty.
-            names = rest.from(rest.find("(") + 1).words();
+            names = rest.from(rest.find("(") + 1).tokens();
         } else if (!isOnColumnOrIndex(clause) || rest.startsWithAny(INDEXES) || rest.has(0, "PARTITION")) {
             return false;
         } else {
-            SqlWords defined = rest.without("COLUMN", "IF", "NOT", "EXISTS");
+            SqlTokens defined = rest.without("COLUMN", "IF", "NOT", "EXISTS");
             // The column's name comes first, and with CHANGE or RENAME a second one follows.
             int count = clause.has(0, "RENAME") ? 3 : clause.has(0, "CHANGE") ? 2 : 1;
             names = defined.has(0, "(")
-                    ? defined.words()
-                    : defined.words().stream().limit(count).toList();
+                    ? defined.tokens()
+                    : defined.tokens().stream().limit(count).toList();
         }
         return names.stream()
                 .anyMatch(name -> columns.stream().anyMatch(column -> ColumnMapping.areAlike(column, name.text())));
     }
 
-    private static boolean isOnColumnOrIndex(SqlWords clause) {
+    private static boolean isOnColumnOrIndex(SqlTokens clause) {
         return clause.startsWithAny("ADD", "CHANGE", "DROP", "MODIFY", "RENAME");
     }
 
-    private static boolean keepsRows(SqlWords clause, SqlWords statement) {
+    private static boolean keepsRows(SqlTokens clause, SqlTokens statement) {
         if (clause.has(0, "REORGANIZE")) {
             // New ranges must cover the old ones, but new lists may leave values out, whose rows are then deleted.
             return statement.contains("VALUES", "LESS", "THAN");
         } else if (clause.startsWithAny(OPTIONS)) {
             return !clause.contains("ENGINE")
-                    || clause.from(clause.find("ENGINE") + 1).without("=").words().stream()
+                    || clause.from(clause.find("ENGINE") + 1).without("=").tokens().stream()
                             .limit(1)
                             .anyMatch(engine -> engine.text().matches("(?i)InnoDB|MyISAM|Aria"));
         }
         // Commas also separate partition names and ORDER BY columns, so this "clause" may be the rest of a list.
-        boolean continuesList = clause.words().size() <= 1 || clause.from(1).startsWithAny("INTO", "ASC", "DESC");
+        boolean continuesList = clause.tokens().size() <= 1 || clause.from(1).startsWithAny("INTO", "ASC", "DESC");
         return continuesList || isOnColumnOrIndex(clause) || clause.startsWithAny(HARMLESS);
     }
 }

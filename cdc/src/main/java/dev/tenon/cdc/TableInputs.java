@@ -21,7 +21,7 @@ final class TableInputs {
     private final Table table;
     private final String sender;
     private final CapturedRows rows;
-    private final RowConverter converter;
+    final RowConverter converter;
     private final List<String> keyFields;
     private final List<String> versionFields;
 
@@ -49,11 +49,6 @@ final class TableInputs {
         this.converter = new RowConverter(table, ColumnMapping.required(table));
         this.keyFields = ColumnMapping.behind(table, table.key());
         this.versionFields = ColumnMapping.behind(table, ColumnMapping.keyAndTime(table));
-    }
-
-    /** The columns that the table needs and a row does not have. */
-    List<String> lacking(Struct row) {
-        return converter.lacking(row);
     }
 
     /** Converts a row of a snapshot. */
@@ -94,7 +89,7 @@ final class TableInputs {
         } catch (BadRow bad) {
             Input.Unreadable unreadable = unreadable(origin, image, bad);
             if (!unreadable.isChange() && change.kind() == LogChange.Kind.UPDATE && keying.keepsVersions()) {
-                throw pastHasChanged(change);
+                throw historyChanged(change);
             } else if (!unreadable.isChange() && old != null) {
                 inputs.add(new Input.Change(table, origin, old));
             }
@@ -105,18 +100,18 @@ final class TableInputs {
     private void checkIsWhole(LogChange change, Keying keying) throws NeedsSnapshot {
         Struct row = change.after() != null ? change.after() : change.before();
         String name = change.table().qualifiedName();
-        if (change.after() != null && !lacking(change.after()).isEmpty()) {
+        if (change.after() != null && !converter.lacking(change.after()).isEmpty()) {
             throw new NeedsSnapshot("a change of %s has no column %s"
-                    .formatted(name, lacking(change.after()).get(0)));
+                    .formatted(name, converter.lacking(change.after()).get(0)));
         } else if (keying.keepsVersions() && change.after() == null) {
-            throw pastHasChanged(change);
+            throw historyChanged(change);
         } else if (row == null || change.kind() == LogChange.Kind.INSERT) {
             return;
         }
         List<String> naming = keying.keepsVersions() ? versionFields : keyFields;
         boolean isKeyKnown = naming.stream()
                 .allMatch(field -> ColumnMapping.match(field, converter.columns(row))
-                        .filter(change::tellsOldValue)
+                        .filter(change::hasOldValue)
                         .isPresent());
         // If the log names no replica identity, the catalog check has already shown that the identity includes the key.
         boolean isKeyKept = change.before() == null && !change.cells().namesIdentity() && !keying.keepsVersions();
@@ -151,12 +146,12 @@ final class TableInputs {
         if (naming.stream().allMatch(column -> Objects.equals(old.values()[column], upsert.values()[column]))) {
             return upsert;
         } else if (keying.keepsVersions()) {
-            throw pastHasChanged(change);
+            throw historyChanged(change);
         }
         return new TableChange.Move(old, fresh);
     }
 
-    private static NeedsSnapshot pastHasChanged(LogChange change) {
+    private static NeedsSnapshot historyChanged(LogChange change) {
         return new NeedsSnapshot("a version in %s has been removed or moved"
                 .formatted(change.table().qualifiedName()));
     }

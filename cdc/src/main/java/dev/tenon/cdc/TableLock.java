@@ -11,7 +11,7 @@ import java.util.stream.Collectors;
 final class TableLock {
     private static final long FIRST_LOCK_PAUSE_MICROS = 1_000_000;
     private static final long LONGEST_LOCK_PAUSE_MICROS = 30_000_000;
-    private static final long NAP_MICROS = 50_000;
+    private static final long POLL_PAUSE_MICROS = 50_000;
 
     private TableLock() {}
 
@@ -31,9 +31,9 @@ final class TableLock {
                 }
             }
             commits.warnOfOpenTransactions();
-            for (long slept = 0; slept < pause; slept += NAP_MICROS) {
-                commits.checkWanted();
-                Clock.SYSTEM.sleep(NAP_MICROS);
+            for (long slept = 0; slept < pause; slept += POLL_PAUSE_MICROS) {
+                commits.checkCancelled();
+                Clock.SYSTEM.sleep(POLL_PAUSE_MICROS);
             }
         }
     }

@@ -132,11 +132,11 @@ record Committer(TableDirectory table, Staging staging, OptionalLong input) {
             return results.rows().stream()
                     .map(row -> values.of(row, results.jsonColumns(), results.rounding()))
                     .toList();
-        } catch (ResultRows.Misfit misfit) {
+        } catch (ResultRows.SchemaMismatch mismatch) {
             throw new DeltaError(
                     "the results in %s no longer fit the table: %s\n  undo the change to the table's schema"
-                            .formatted(batch.file(), misfit.getMessage()),
-                    misfit);
+                            .formatted(batch.file(), mismatch.getMessage()),
+                    mismatch);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

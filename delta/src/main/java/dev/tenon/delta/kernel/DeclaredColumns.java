@@ -49,32 +49,27 @@ record DeclaredColumns(Feed feed, TableDirectory table) {
             }
             List<StructField> found = find(schema, field.path());
             String name = String.join(".", field.path());
+            String label = column.type().label();
             if (!isThere(found, field.path()) && !column.isOptional()) {
                 DataType parent =
                         found.isEmpty() ? schema : found.get(found.size() - 1).getDataType();
+                String has =
+                        parent instanceof StructType struct ? "; it has " + String.join(", ", struct.fieldNames()) : "";
                 problems.add(
                         "%s has no column %s for %s.%s%s\n  correct the name, or give the column another: {type: %s, path: NAME}; to have it NULL, declare it as {type: %6$s, optional: true}"
-                                .formatted(
-                                        table.path(),
-                                        name,
-                                        feed.name(),
-                                        column.name(),
-                                        parent instanceof StructType struct
-                                                ? "; it has " + String.join(", ", struct.fieldNames())
-                                                : "",
-                                        column.type().label()));
+                                .formatted(table.path(), name, feed.name(), column.name(), has, label));
             } else if (found.size() == field.path().size()) {
                 DataType type = found.get(found.size() - 1).getDataType();
                 if (!canRead(column, type)) {
+                    String declared = feed.name() + "." + column.name();
                     problems.add(
-                            "the column %s of %s is of the type %s, which %s.%s cannot take as a %s\n  declare it as %s"
+                            "the column %s of %s is of the type %s, which %s cannot take as a %s\n  declare it as %s"
                                     .formatted(
                                             name,
                                             table.path(),
                                             nameOf(type),
-                                            feed.name(),
-                                            column.name(),
-                                            column.type().label(),
+                                            declared,
+                                            label,
                                             fitting(type).label()));
                 }
             }

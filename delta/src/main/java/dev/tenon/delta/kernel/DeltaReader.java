@@ -33,7 +33,7 @@ public final class DeltaReader implements SourceReader {
     private static final Duration LONGEST_WAIT = Duration.ofSeconds(20);
     private static final long STATUS_NANOS = TimeUnit.SECONDS.toNanos(1);
 
-    private record Followed(Feed feed, DeltaFrom from, TableEnd tail) {}
+    private record Followed(Feed feed, DeltaFrom from, TableEnd end) {}
 
     private final List<Followed> feeds;
     private final ReaderSetup setup;
@@ -51,12 +51,12 @@ public final class DeltaReader implements SourceReader {
         List<Followed> feeds = new ArrayList<>();
         List<SourceReader> readers = new ArrayList<>(List.of(new DeltaReader(feeds, setup)));
         tables.forEach((feed, from) -> {
-            TableEnd tail = new TableEnd(from.path());
-            feeds.add(new Followed(feed, from, tail));
+            TableEnd end = new TableEnd(from.path());
+            feeds.add(new Followed(feed, from, end));
             String stall =
                     "rows that found no partner in %s wait until %s has been read to its end, and it has not moved for some seconds"
                             .formatted(feed.name(), from.path());
-            LookupReleaser.ifLookedUp(feed, tail::endsForMark, stall, setup).ifPresent(readers::add);
+            LookupReleaser.ifLookedUp(feed, end::endsForMark, stall, setup).ifPresent(readers::add);
         });
         return readers;
     }
@@ -71,20 +71,20 @@ public final class DeltaReader implements SourceReader {
     @Override
     public void open(Engine engine) {
         if (!setup.waitsAtStart()) {
-            feeds.forEach(followed -> followed.tail().latest());
+            feeds.forEach(followed -> followed.end().latest());
         }
         backlogs().forEach(engine::watch);
     }
 
     @Override
     public Map<Feed, Backlog> backlogs() {
-        return feeds.stream().collect(Collectors.toMap(Followed::feed, Followed::tail));
+        return feeds.stream().collect(Collectors.toMap(Followed::feed, Followed::end));
     }
 
     @Override
     public boolean isReady(Context context) {
         for (Followed followed : feeds) {
-            if (setup.waitsAtStart() && !followed.tail().table.exists()) {
+            if (setup.waitsAtStart() && !followed.end().table.exists()) {
                 context.warnOnce("%s waits for a Delta table to appear in %s"
                         .formatted(followed.feed().name(), followed.from().path()));
                 return false;
@@ -105,10 +105,10 @@ public final class DeltaReader implements SourceReader {
             for (Followed each : feeds) {
                 Feed feed = each.feed();
                 Versions versions = new Versions(feed, each.from(), lateness.inWatermark(feed), isRebuild);
-                splits.add(new TableSplit(versions, each.tail(), status.feed(feed), setup.warn()));
+                splits.add(new TableSplit(versions, each.end(), status.feed(feed), setup.warn()));
             }
             for (TableSplit split : splits) {
-                split.heed(status);
+                split.reloadIfRequested(status);
                 split.checkStart();
             }
             for (boolean busy = true; !context.isStoppingAfter(busy ? 0 : POLL_MILLIS); ) {
@@ -121,7 +121,7 @@ public final class DeltaReader implements SourceReader {
                     status = engine.status();
                     statusNanos = System.nanoTime();
                     for (TableSplit split : splits) {
-                        split.heed(status);
+                        split.reloadIfRequested(status);
                     }
                 }
                 busy = busy || (areReady(status) && readSource(splits, context));

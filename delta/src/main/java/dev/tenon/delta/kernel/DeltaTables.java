@@ -92,7 +92,7 @@ public final class DeltaTables {
             } else if (feed instanceof Source) {
                 TableOffset position =
                         TableOffset.of(requireNonNull(stored.offsets().get(split.get())));
-                versions.checkCanGoOn(new Split(split.get(), false), position, Checksum.stored(stored), latest);
+                versions.checkResumable(new Split(split.get(), false), position, Checksum.stored(stored), latest);
             }
             return feed instanceof Table keyed ? KeyViolations.of(keyed, table, latest) : List.of();
         });
@@ -119,7 +119,7 @@ public final class DeltaTables {
     /** What the states of a pipeline have written to a table; nothing if there is no table. */
     public static Written written(String path, String writer) {
         TableDirectory table = new TableDirectory(path);
-        return table.attempt("read", () -> Transactions.of(table, writer));
+        return table.attempt("read", () -> new Staging(table, writer).written(table));
     }
 
     public static boolean hasRows(String path) {

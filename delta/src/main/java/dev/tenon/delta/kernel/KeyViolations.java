@@ -23,14 +23,14 @@ final class KeyViolations {
         KeyedRows decoder = new KeyedRows(keyed);
         DataFileReader rows = DataFileReader.of(table, version, keyed.schema());
         List<DataFile> files = table.files(version);
-        List<String> flaws = new ArrayList<>();
+        List<String> violations = new ArrayList<>();
         LongStream.Builder versions = LongStream.builder();
         rows.each(files, record -> {
             try {
                 versions.add(decoder.read(record).version());
             } catch (BadRow bad) {
-                if (flaws.isEmpty() && !decoder.hasNullKey(record)) {
-                    flaws.add("a row of %s cannot be read: %s".formatted(table.path(), bad.reason()));
+                if (violations.isEmpty() && !decoder.hasNullKey(record)) {
+                    violations.add("a row of %s cannot be read: %s".formatted(table.path(), bad.reason()));
                 }
             }
         });
@@ -48,11 +48,11 @@ final class KeyViolations {
         });
         if (!broken.isEmpty()) {
             String orTime = keyed.time().isEmpty() ? ", or a time if they are versions of one row" : "";
-            flaws.add(
+            violations.add(
                     "the key (%s) is not unique in %s: rows that differ share it, for %d of its values; give %s a key that tells its rows apart%s"
                             .formatted(keyed.keyNames(), table.path(), broken.size(), keyed.name(), orTime));
         }
-        return flaws;
+        return violations;
     }
 
     /** Finds repeated digests of key and time. Sorting takes eight bytes a row, where a set would take fifty. */

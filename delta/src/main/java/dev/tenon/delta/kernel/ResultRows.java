@@ -41,10 +41,10 @@ final class ResultRows {
     private static final int MAX_FOLDER_BYTES = 255;
 
     /** A result that the table cannot hold. */
-    static final class Misfit extends RuntimeException {
+    static final class SchemaMismatch extends RuntimeException {
         private static final long serialVersionUID = 1;
 
-        Misfit(String message) {
+        SchemaMismatch(String message) {
             super(message, null, false, false);
         }
     }
@@ -60,7 +60,7 @@ final class ResultRows {
     }
 
     /**
-     * Converts a result, or throws {@link Misfit}.
+     * Converts a result, or throws {@link SchemaMismatch}.
      *
      * @param jsonColumns the columns whose values are stored as JSON text
      */
@@ -71,7 +71,7 @@ final class ResultRows {
             String name = row.schema().names().get(column);
             Integer position = positions.get(name);
             if (position == null) {
-                throw new Misfit("the table has no column " + name);
+                throw new SchemaMismatch("the table has no column " + name);
             }
             Object value = row.values()[column];
             if (value != null && !(row.schema().type(column) == Type.JSON && value.equals("null"))) {
@@ -86,7 +86,7 @@ final class ResultRows {
                 values[i] = partitionValue(fields.get(i).getName(), text);
             }
             if (values[i] == null && !fields.get(i).isNullable()) {
-                throw new Misfit(fields.get(i).getName() + " is NULL, which its column does not allow");
+                throw new SchemaMismatch(fields.get(i).getName() + " is NULL, which its column does not allow");
             }
         }
         return values;
@@ -99,7 +99,7 @@ final class ResultRows {
                 .filter(c -> c < 128 && !Character.isLetterOrDigit(c))
                 .count();
         if (folder.getBytes(UTF_8).length + 2 * escaped > MAX_FOLDER_BYTES || text.indexOf(0) >= 0) {
-            throw new Misfit(column + " is too long for the name of a partition's folder, or has a NUL in it");
+            throw new SchemaMismatch(column + " is too long for the name of a partition's folder, or has a NUL in it");
         }
         return text.isEmpty() ? null : text;
     }
@@ -117,11 +117,12 @@ final class ResultRows {
         } catch (NumberFormatException outOfRange) {
             value = null;
         } catch (ArithmeticException needsRounding) {
-            throw new Misfit("%s has more decimal places than its column of %s; to round it, select ROUND(..., %d)"
-                    .formatted(field.getName(), type, ((DecimalType) type).getScale()));
+            throw new SchemaMismatch(
+                    "%s has more decimal places than its column of %s; to round it, select ROUND(..., %d)"
+                            .formatted(field.getName(), type, ((DecimalType) type).getScale()));
         }
         if (value == null) {
-            throw new Misfit("%s does not fit its column of %s".formatted(field.getName(), type));
+            throw new SchemaMismatch("%s does not fit its column of %s".formatted(field.getName(), type));
         }
         return value;
     }

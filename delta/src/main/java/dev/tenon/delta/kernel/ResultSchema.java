@@ -69,7 +69,7 @@ record ResultSchema(TableDirectory table, DeltaTables.Target target) {
         }
         boolean hasFiles = !LocalFiles.names(table.path()).stream().allMatch(UNSEEN.asMatchPredicate());
         if (table.exists()) {
-            return misfits(table.latest());
+            return mismatches(table.latest());
         }
         return hasFiles
                 ? List.of(
@@ -78,7 +78,7 @@ record ResultSchema(TableDirectory table, DeltaTables.Target target) {
                 : List.of();
     }
 
-    private List<String> misfits(Snapshot snapshot) {
+    private List<String> mismatches(Snapshot snapshot) {
         TableWriter.checkWritable(table, snapshot);
         Map<String, StructField> fields = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
         snapshot.getSchema().fields().forEach(field -> fields.put(field.getName(), field));

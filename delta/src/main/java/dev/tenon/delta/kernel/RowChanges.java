@@ -8,6 +8,7 @@ import dev.tenon.core.table.ChangeSource;
 import dev.tenon.core.table.LogPosition;
 import dev.tenon.core.table.TableChange;
 import dev.tenon.core.time.Times;
+import dev.tenon.delta.kernel.VersionInputs.Numbering;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.decode.BadRow;
@@ -75,7 +76,7 @@ final class RowChanges {
     private final Table table;
     private final TableOffset version;
     private final long timeMicros;
-    private final boolean acceptsFlaws;
+    private final boolean acceptsViolations;
 
     /** The rows of the removed files by the digest of their values, with null for a row that cannot be read. */
     private final Map<Long, @Nullable OldRow> oldRows = new HashMap<>();
@@ -88,16 +89,20 @@ final class RowChanges {
      * Prepares to read one version.
      *
      * @param removedVersions row versions that earlier commits removed and the engine may still have; this updates it
-     * @param acceptsFlaws whether unreadable rows and duplicate keys are tolerated, as in a rebuild
+     * @param acceptsViolations whether unreadable rows and duplicate keys are tolerated, as in a rebuild
      */
     RowChanges(
-            KeyedRows decoder, TableOffset version, long timeMicros, Set<Long> removedVersions, boolean acceptsFlaws) {
+            KeyedRows decoder,
+            TableOffset version,
+            long timeMicros,
+            Set<Long> removedVersions,
+            boolean acceptsViolations) {
         this.removedVersions = removedVersions;
         this.decoder = decoder;
         this.table = decoder.table();
         this.version = version;
         this.timeMicros = timeMicros;
-        this.acceptsFlaws = acceptsFlaws;
+        this.acceptsViolations = acceptsViolations;
     }
 
     /**
@@ -106,18 +111,14 @@ final class RowChanges {
      * @param before reads the files that the commit removes
      */
     CloseableIterator<VersionInputs.Numbered> read(
-            DataFileReader before,
-            DataFileReader after,
-            VersionChanges commit,
-            OtherFiles others,
-            VersionInputs.Numbering numbering)
+            DataFileReader before, DataFileReader after, VersionChanges commit, OtherFiles others, Numbering numbering)
             throws IOException {
         List<DataFile> added = TableDirectory.inOrder(commit.added());
         List<DataFile> removed = TableDirectory.inOrder(commit.removed());
         if (!removed.isEmpty()) {
             compare(before, removed, after, added);
         }
-        List<DataFile> untouched = lookElsewhere(after, others);
+        List<DataFile> untouched = searchOtherFiles(after, others);
         boolean restates = touched.values().stream().anyMatch(Touched::isRestated);
         return numbering
                 .of(after.records(added), this::added)
@@ -162,7 +163,7 @@ final class RowChanges {
     }
 
     /** Searches untouched files for the keys that lose a row. With a time column, only keys that go back need that. */
-    private List<DataFile> lookElsewhere(DataFileReader rows, OtherFiles others) throws IOException {
+    private List<DataFile> searchOtherFiles(DataFileReader rows, OtherFiles others) throws IOException {
         long[] keys = touched.entrySet().stream()
                 .filter(key -> table.time().isEmpty() || key.getValue().goesBack())
                 .mapToLong(Map.Entry::getKey)
@@ -200,7 +201,7 @@ final class RowChanges {
             return upsert(origin, row, !replaces);
         } catch (BadRow bad) {
             return new Input.Unreadable(table, origin, bad.reason(), Json.excerpt(record.text()))
-                    .as(!acceptsFlaws && !decoder.hasNullKey(record), null);
+                    .as(!acceptsViolations && !decoder.hasNullKey(record), null);
         }
     }
 
@@ -215,11 +216,9 @@ final class RowChanges {
         long time = table.time().isEmpty()
                 ? timeMicros
                 : key.added == NONE ? Math.max(key.removed, timeMicros) : key.removed;
+        @Nullable Object[] values = requireNonNull(decoder.tryToRead(record)).values();
         return new Input.Change(
-                table,
-                origin,
-                new TableChange.Delete(
-                        requireNonNull(decoder.tryToRead(record)).values(), OptionalLong.of(time), positionOf(origin)));
+                table, origin, new TableChange.Delete(values, OptionalLong.of(time), positionOf(origin)));
     }
 
     /**
@@ -246,15 +245,13 @@ final class RowChanges {
     /** Rows with times of their own get no position: they are versions, which any commit may add in any order. */
     private Input upsert(Origin origin, KeyedRows.Keyed row, boolean needsFreeKey) {
         boolean hasTime = table.time().isPresent();
+        OptionalLong time = OptionalLong.of(hasTime ? row.time() : timeMicros);
+        ChangeSource source = hasTime || version.inSnapshot() ? ChangeSource.NONE : positionOf(origin);
+        TableChange.Snapshot snapshot = version.inSnapshot() ? TableChange.Snapshot.LOADED : TableChange.Snapshot.NO;
         return new Input.Change(
                 table,
                 origin,
-                new TableChange.Upsert(
-                        row.values(),
-                        OptionalLong.of(hasTime ? row.time() : timeMicros),
-                        hasTime || version.inSnapshot() ? ChangeSource.NONE : positionOf(origin),
-                        version.inSnapshot() ? TableChange.Snapshot.LOADED : TableChange.Snapshot.NO,
-                        needsFreeKey && !acceptsFlaws));
+                new TableChange.Upsert(row.values(), time, source, snapshot, needsFreeKey && !acceptsViolations));
     }
 
     private ChangeSource positionOf(Origin origin) {

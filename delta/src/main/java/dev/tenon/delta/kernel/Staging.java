@@ -7,6 +7,12 @@ import dev.tenon.engine.Output;
 import dev.tenon.engine.codec.OutputBatchCodec;
 import dev.tenon.engine.encode.OutputJson;
 import dev.tenon.engine.encode.OutputRow;
+import io.delta.kernel.Snapshot;
+import io.delta.kernel.data.ColumnVector;
+import io.delta.kernel.internal.SnapshotImpl;
+import io.delta.kernel.internal.actions.SetTransaction;
+import io.delta.kernel.internal.replay.ActionsIterator;
+import io.delta.kernel.types.StructType;
 import java.io.IOException;
 import java.math.RoundingMode;
 import java.nio.file.Files;
@@ -17,8 +23,12 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -38,6 +48,7 @@ record Staging(Path folder, String pipeline) {
 
     private static final Pattern STAGED_FILE = Pattern.compile("([0-9a-f]{16})-(\\d+)\\.staged");
     private static final Duration TEMP_FILE_TTL = Duration.ofHours(1);
+    private static final StructType TXN = new StructType().add("txn", SetTransaction.FULL_SCHEMA);
 
     /** One staged batch. */
     record Batch(long outbox, long sequence, Path file, long bytes, long stagedMillis) {}
@@ -86,12 +97,8 @@ record Staging(Path folder, String pipeline) {
                 BasicFileAttributes attributes = Files.readAttributes(file, BasicFileAttributes.class);
                 long millis = attributes.lastModifiedTime().toMillis();
                 if (parts.matches()) {
-                    batches.add(new Batch(
-                            HexFormat.fromHexDigitsToLong(parts.group(1)),
-                            Long.parseLong(parts.group(2)),
-                            file,
-                            attributes.size(),
-                            millis));
+                    long outbox = HexFormat.fromHexDigitsToLong(parts.group(1));
+                    batches.add(new Batch(outbox, Long.parseLong(parts.group(2)), file, attributes.size(), millis));
                 } else if (name.endsWith(AtomicFile.TEMP_SUFFIX)
                         && System.currentTimeMillis() - millis > TEMP_FILE_TTL.toMillis()) {
                     Files.delete(file);
@@ -140,5 +147,51 @@ record Staging(Path folder, String pipeline) {
         for (Batch batch : batches) {
             Files.deleteIfExists(batch.file());
         }
+    }
+
+    /** Finds what the pipeline has staged, and what the table's {@code txn} actions say that it has committed. */
+    DeltaTables.Written written(TableDirectory table) throws IOException {
+        Map<Long, Long> lastBatches = new HashMap<>();
+        Set<Long> committed = new HashSet<>();
+        Set<Long> inputs = new HashSet<>();
+        if (table.exists()) {
+            batches().forEach(batch -> lastBatches.merge(batch.outbox(), batch.sequence(), Math::max));
+            Pattern ours = Pattern.compile(Pattern.quote("tenon/" + pipeline + "/") + "(input/)?([0-9a-f]{16})");
+            transactions(table, table.latest()).forEach((id, version) -> {
+                Matcher parts = ours.matcher(id);
+                if (!parts.matches()) {
+                    return;
+                }
+                long number = HexFormat.fromHexDigitsToLong(parts.group(2));
+                if (parts.group(1) != null) {
+                    inputs.add(number);
+                } else {
+                    committed.add(number);
+                    lastBatches.merge(number, version, Math::max);
+                }
+            });
+        }
+        return new DeltaTables.Written(lastBatches, committed, inputs);
+    }
+
+    /** Reads all {@code txn} actions from the log, since Kernel's API can only look one up by its id. */
+    private static Map<String, Long> transactions(TableDirectory table, Snapshot snapshot) throws IOException {
+        Map<String, Long> versions = new HashMap<>();
+        try (ActionsIterator newestFirst = new ActionsIterator(
+                table.kernel(),
+                ((SnapshotImpl) snapshot).getLogSegment().allLogFilesReversed(),
+                TXN,
+                Optional.empty())) {
+            while (newestFirst.hasNext()) {
+                ColumnVector actions = newestFirst.next().getColumnarBatch().getColumnVector(0);
+                for (int row = 0; row < actions.getSize(); row++) {
+                    if (!actions.isNullAt(row)) {
+                        SetTransaction transaction = SetTransaction.fromColumnVector(actions, row);
+                        versions.putIfAbsent(transaction.getAppId(), transaction.getVersion());
+                    }
+                }
+            }
+        }
+        return versions;
     }
 }

@@ -45,7 +45,7 @@ public final class StagingSink implements SinkWriter {
     private final Map<Long, Long> settled = new ConcurrentHashMap<>();
     private final Set<Long> outboxes = ConcurrentHashMap.newKeySet();
     private volatile long dueMillis;
-    private boolean hasLookedForStrays;
+    private boolean hasLookedForOrphans;
     private boolean isClosed;
 
     /**
@@ -95,9 +95,9 @@ public final class StagingSink implements SinkWriter {
             try {
                 values.of(output.row(), jsonColumns, RoundingMode.UNNECESSARY);
                 rows.add(output);
-            } catch (ResultRows.Misfit misfit) {
+            } catch (ResultRows.SchemaMismatch mismatch) {
                 refused.add(output);
-                problem = "%s cannot hold a result: %s".formatted(table.path(), misfit.getMessage());
+                problem = "%s cannot hold a result: %s".formatted(table.path(), mismatch.getMessage());
             }
         }
         if (!rows.isEmpty()) {
@@ -130,7 +130,7 @@ public final class StagingSink implements SinkWriter {
             return 0;
         }
         List<Staging.Batch> batches = staging.batches();
-        reportStrays(batches);
+        reportOrphans(batches);
         Predicate<Staging.Batch> isSettled = settledNow();
         OptionalLong oldest = batches.stream()
                 .filter(isSettled)
@@ -149,8 +149,8 @@ public final class StagingSink implements SinkWriter {
         return batch -> batch.sequence() <= sequences.getOrDefault(batch.outbox(), -1L);
     }
 
-    private void reportStrays(List<Staging.Batch> batches) {
-        if (!hasLookedForStrays
+    private void reportOrphans(List<Staging.Batch> batches) {
+        if (!hasLookedForOrphans
                 && batches.stream()
                         .anyMatch(
                                 batch -> !settled.containsKey(batch.outbox()) && batch.stagedMillis() < openedMillis)) {
@@ -158,7 +158,7 @@ public final class StagingSink implements SinkWriter {
                     "%s holds results that an earlier state of this pipeline never committed\n  to add them: tenon compact %s --commit-staged; or delete them"
                             .formatted(staging.folder(), table.path()));
         }
-        hasLookedForStrays = true;
+        hasLookedForOrphans = true;
     }
 
     @Override
@@ -169,8 +169,8 @@ public final class StagingSink implements SinkWriter {
         Predicate<Staging.Batch> isSettled = isTrial ? batch -> outboxes.contains(batch.outbox()) : settledNow();
         table.attempt("write to", () -> {
             List<Staging.Batch> batches = staging.batches();
-            hasLookedForStrays |= settled.isEmpty();
-            reportStrays(batches);
+            hasLookedForOrphans |= settled.isEmpty();
+            reportOrphans(batches);
             return batches.stream().anyMatch(isSettled) ? committer.commit(isSettled) : 0L;
         });
     }

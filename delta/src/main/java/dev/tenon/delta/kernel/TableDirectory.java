@@ -65,12 +65,12 @@ record TableDirectory(Path path, DefaultEngine kernel) {
         } catch (IOException | RuntimeException thrown) {
             throw new DeltaError(
                     "cannot %s the Delta table %s: %s\n  check its files, their permissions and the room on its disk"
-                            .formatted(verb, path, words(thrown)),
+                            .formatted(verb, path, describe(thrown)),
                     thrown);
         }
     }
 
-    private static String words(Throwable thrown) {
+    private static String describe(Throwable thrown) {
         Throwable cause = thrown.getCause();
         String message = Objects.requireNonNullElse(
                 thrown.getMessage(), thrown.getClass().getSimpleName());
@@ -80,7 +80,7 @@ record TableDirectory(Path path, DefaultEngine kernel) {
         if (cause == null) {
             return own;
         }
-        String deeper = words(cause);
+        String deeper = describe(cause);
         return own.equals(cause.toString()) ? deeper : own.contains(deeper) ? own : own + ": " + deeper;
     }
 

@@ -38,11 +38,8 @@ record TableOffset(long version, boolean inSnapshot, long row) {
 
     /** Names the split after the table's id, so that a recreated table is not taken for the old one. */
     static Split splitOf(Snapshot snapshot) {
-        return new Split(
-                SPLIT_PREFIX
-                        + HexFormat.of().toHexDigits((int)
-                                Digests.of(snapshot.getMetadata().getId())),
-                false);
+        long digest = Digests.of(snapshot.getMetadata().getId());
+        return new Split(SPLIT_PREFIX + HexFormat.of().toHexDigits((int) digest), false);
     }
 
     /** The name of the split in which a feed has its position: that of this table, or else that of an earlier one. */

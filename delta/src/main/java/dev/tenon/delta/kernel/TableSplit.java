@@ -35,7 +35,7 @@ final class TableSplit implements WatermarkAlignment.Aligned, AutoCloseable {
 
     private final Feed feed;
     private final TableDirectory table;
-    private final TableEnd tail;
+    private final TableEnd end;
     private final Versions versions;
     private final Consumer<String> warn;
     private final List<Input> batch = new ArrayList<>();
@@ -51,13 +51,13 @@ final class TableSplit implements WatermarkAlignment.Aligned, AutoCloseable {
     private long loadId;
     private boolean isLoaded;
 
-    TableSplit(Versions versions, TableEnd tail, Status.FeedStatus stored, Consumer<String> warn) {
+    TableSplit(Versions versions, TableEnd end, Status.FeedStatus stored, Consumer<String> warn) {
         this.versions = versions;
         this.feed = versions.feed;
         this.table = versions.table;
-        this.tail = tail;
+        this.end = end;
         this.warn = warn;
-        Snapshot latest = tail.latest();
+        Snapshot latest = end.latest();
         Optional<String> storedSplit = TableOffset.storedSplit(stored, latest);
         split = storedSplit.map(name -> new Split(name, false)).orElse(TableOffset.splitOf(latest));
         position = storedSplit
@@ -102,15 +102,15 @@ final class TableSplit implements WatermarkAlignment.Aligned, AutoCloseable {
 
     /** Whether the table had more, when it was last looked at. */
     boolean isBehind() {
-        return versionInputs != null || position.version() <= tail.latest().getVersion();
+        return versionInputs != null || position.version() <= end.latest().getVersion();
     }
 
     /** Finds out at once, and not with the first rows, if this is not the table that was read before. */
     void checkStart() {
         try {
-            table.attempt("read", () -> check(tail.latest()));
+            table.attempt("read", () -> check(end.latest()));
         } catch (VersionGap gap) {
-            mend(gap);
+            reloadOrThrow(gap);
         }
         if (batch.isEmpty()) {
             // The position is committed before any row, so that every shard knows which snapshot the rows belong to.
@@ -130,7 +130,7 @@ final class TableSplit implements WatermarkAlignment.Aligned, AutoCloseable {
     }
 
     /** Begins a new load, if the state asks for one. */
-    void heed(Status status) {
+    void reloadIfRequested(Status status) {
         if (feed instanceof Table keyed
                 && batch.isEmpty()
                 && status.table(keyed).loadId() == loadId) {
@@ -153,7 +153,7 @@ final class TableSplit implements WatermarkAlignment.Aligned, AutoCloseable {
             }
         }
         if (batch.isEmpty() && failure != null) {
-            mend(failure);
+            reloadOrThrow(failure);
         }
         return List.copyOf(batch);
     }
@@ -165,29 +165,29 @@ final class TableSplit implements WatermarkAlignment.Aligned, AutoCloseable {
     /** Returns the gap behind a read error, if any. A vacuum or a replacement can remove a file while it is read. */
     private DeltaError explained(DeltaError error) {
         try {
-            Snapshot latest = tail.latest();
-            table.attempt("read", () -> versions.checkCanGoOn(split, position, lastCommit, latest));
+            Snapshot latest = end.latest();
+            table.attempt("read", () -> versions.checkResumable(split, position, lastCommit, latest));
             return error;
         } catch (DeltaError other) {
             return other instanceof VersionGap ? other : error;
         }
     }
 
-    private void mend(DeltaError error) {
+    private void reloadOrThrow(DeltaError error) {
         if (!(feed instanceof Table keyed && error instanceof VersionGap gap)) {
             throw error;
         }
-        Snapshot latest = tail.latest();
+        Snapshot latest = end.latest();
         // Throws if not even the newest version can be read.
         table.attempt(
                 "read",
-                () -> versions.checkCanGoOn(
+                () -> versions.checkResumable(
                         TableOffset.splitOf(latest), TableOffset.snapshotOf(latest), Optional.empty(), latest));
-        loadAgain(keyed, gap.words());
+        loadAgain(keyed, gap.cause());
     }
 
     private void loadAgain(Table keyed, String cause) {
-        Snapshot latest = tail.latest();
+        Snapshot latest = end.latest();
         versions.checkColumns(latest);
         warn.accept("%s is loaded again from version %d of its Delta table, and rows wait for it, because %s"
                 .formatted(keyed.name(), latest.getVersion(), cause));
@@ -212,7 +212,7 @@ final class TableSplit implements WatermarkAlignment.Aligned, AutoCloseable {
 
     private boolean fill() throws IOException {
         long now = Clock.SYSTEM.nowMicros();
-        Snapshot latest = check(tail.latest());
+        Snapshot latest = check(end.latest());
         long bytes = 0;
         int steps = 0;
         while (position.version() <= latest.getVersion()) {

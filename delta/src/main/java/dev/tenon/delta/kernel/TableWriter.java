@@ -8,6 +8,7 @@ import io.delta.kernel.TableManager;
 import io.delta.kernel.Transaction;
 import io.delta.kernel.TransactionCommitResult;
 import io.delta.kernel.data.FilteredColumnarBatch;
+import io.delta.kernel.data.MapValue;
 import io.delta.kernel.data.Row;
 import io.delta.kernel.defaults.engine.DefaultEngine;
 import io.delta.kernel.exceptions.CheckpointAlreadyExistsException;
@@ -109,21 +110,16 @@ final class TableWriter {
     }
 
     /** Writes rows that the table has already, to the partition of a file that had some of them. */
-    void rewrite(Snapshot snapshot, DataFile beside, CloseableIterator<FilteredColumnarBatch> rows) throws IOException {
+    void rewrite(Snapshot snapshot, DataFile sibling, CloseableIterator<FilteredColumnarBatch> rows)
+            throws IOException {
         Path root = table.path().toAbsolutePath().normalize();
-        Path folder = beside.path().startsWith(root) ? AtomicFile.folderOf(beside.path()) : root;
-        write(
-                snapshot,
-                noPartition(snapshot),
-                Optional.of(LocalFiles.nameOf(folder)),
-                rows,
-                add -> new DelegateRow(
-                        add,
-                        Map.of(
-                                add.getSchema().indexOf("dataChange"),
-                                false,
-                                add.getSchema().indexOf("partitionValues"),
-                                beside.action().getPartitionValues())));
+        Path folder = sibling.path().startsWith(root) ? AtomicFile.folderOf(sibling.path()) : root;
+        MapValue partition = sibling.action().getPartitionValues();
+        write(snapshot, noPartition(snapshot), Optional.of(LocalFiles.nameOf(folder)), rows, add -> {
+            StructType fields = add.getSchema();
+            return new DelegateRow(
+                    add, Map.of(fields.indexOf("dataChange"), false, fields.indexOf("partitionValues"), partition));
+        });
     }
 
     private void write(

@@ -29,7 +29,7 @@ final class TimeOrder {
     /** Rows that follow each other, and the earliest time among them. */
     private record Block(int rows, long earliest) {}
 
-    private record Surveyed(DataFile file, List<Block> blocks, long earliest) {}
+    private record ScannedFile(DataFile file, List<Block> blocks, long earliest) {}
 
     private final List<DataFile> files = new ArrayList<>();
     /** By a block's first row, the earliest time in it or after it. */
@@ -37,25 +37,21 @@ final class TimeOrder {
 
     TimeOrder(TableDirectory table, Snapshot schema, Source source, List<DataFile> unordered) throws IOException {
         int position = source.time().orElseThrow();
-        Column time = source.schema().columns().get(position);
+        Schema all = source.schema();
+        Column time = all.columns().get(position);
         boolean isComputed = time.reads() instanceof Column.Computed;
-        Schema needed = isComputed
-                ? source.schema()
-                : new Schema(
-                        List.of(time),
-                        source.schema().timezone(),
-                        source.schema().nulls());
+        Schema needed = isComputed ? all : new Schema(List.of(time), all.timezone(), all.nulls());
         DataFileReader rows = DataFileReader.of(table, schema, needed);
         RowDecoder decoder = new RowDecoder(needed);
-        List<Surveyed> surveyed = new ArrayList<>();
+        List<ScannedFile> scanned = new ArrayList<>();
         for (DataFile file : unordered) {
             try (CloseableIterator<TypedRecord> each = rows.records(List.of(file))) {
-                surveyed.add(survey(file, each.map(record -> timeOf(decoder, record, isComputed ? position : 0))));
+                scanned.add(scan(file, each.map(record -> timeOf(decoder, record, isComputed ? position : 0))));
             }
         }
-        surveyed.sort(Comparator.comparingLong(Surveyed::earliest));
+        scanned.sort(Comparator.comparingLong(ScannedFile::earliest));
         long row = 0;
-        for (Surveyed file : surveyed) {
+        for (ScannedFile file : scanned) {
             files.add(file.file());
             for (Block block : file.blocks()) {
                 earliestFrom.put(row, block.earliest());
@@ -69,7 +65,7 @@ final class TimeOrder {
         }
     }
 
-    private static Surveyed survey(DataFile file, Iterator<Long> times) {
+    private static ScannedFile scan(DataFile file, Iterator<Long> times) {
         List<Block> blocks = new ArrayList<>();
         while (times.hasNext()) {
             int rows = 0;
@@ -79,7 +75,7 @@ final class TimeOrder {
             }
             blocks.add(new Block(rows, earliest));
         }
-        return new Surveyed(
+        return new ScannedFile(
                 file, blocks, blocks.stream().mapToLong(Block::earliest).min().orElse(Times.END));
     }
 

@@ -7,19 +7,19 @@ import dev.tenon.delta.DeltaError;
 final class VersionGap extends DeltaError {
     private static final long serialVersionUID = 1;
 
-    private final String words;
+    private final String cause;
 
     /**
      * Creates the error for a feed.
      *
-     * @param words the cause, which names the table's folder
+     * @param cause the cause, which names the table's folder
      */
-    VersionGap(Feed feed, String words, String fix) {
-        super("%s: %s\n  %s".formatted(feed.name(), words, fix));
-        this.words = words;
+    VersionGap(Feed feed, String cause, String fix) {
+        super("%s: %s\n  %s".formatted(feed.name(), cause, fix));
+        this.cause = cause;
     }
 
-    String words() {
-        return words;
+    String cause() {
+        return cause;
     }
 }

@@ -9,6 +9,7 @@ import dev.tenon.core.spec.Table;
 import dev.tenon.core.time.Times;
 import dev.tenon.delta.DeltaError;
 import dev.tenon.delta.DeltaFrom;
+import dev.tenon.delta.kernel.VersionInputs.Numbering;
 import dev.tenon.engine.Split;
 import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.decode.SourceDecoder;
@@ -26,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Opens a table's versions for one feed, and explains why if one cannot be read. */
 final class Versions {
-    private static final String AFRESH =
+    private static final String RESET_ADVICE =
             "stop the replicas and run tenon reset PIPELINE, to begin with the snapshot or a later starting-version";
 
     /** Bounds the remembered removals. Forgetting one only costs a reload if its key and time are added again. */
@@ -38,7 +39,7 @@ final class Versions {
     private final DeltaFrom from;
     private final DeclaredColumns columns;
     private Set<Long> removedVersions = new HashSet<>();
-    private final boolean acceptsFlaws;
+    private final boolean acceptsViolations;
 
     /** Null for a source. */
     private final @Nullable KeyIndex index;
@@ -54,15 +55,15 @@ final class Versions {
     /**
      * Creates the reader of one feed's versions.
      *
-     * @param acceptsFlaws whether unreadable rows and duplicate keys are tolerated, as in a rebuild
+     * @param acceptsViolations whether unreadable rows and duplicate keys are tolerated, as in a rebuild
      */
-    Versions(Feed feed, DeltaFrom from, boolean isInWatermark, boolean acceptsFlaws) {
+    Versions(Feed feed, DeltaFrom from, boolean isInWatermark, boolean acceptsViolations) {
         this.table = new TableDirectory(from.path());
         this.feed = feed;
         this.from = from;
         this.isInWatermark = isInWatermark;
         columns = new DeclaredColumns(feed, table);
-        this.acceptsFlaws = acceptsFlaws;
+        this.acceptsViolations = acceptsViolations;
         decoder = feed instanceof Source source ? new SourceDecoder(source) : null;
         index = feed instanceof Table keyed ? new KeyIndex(table, new KeyedRows(keyed)) : null;
     }
@@ -85,7 +86,7 @@ final class Versions {
         TableOffset start =
                 feed instanceof Table ? new TableOffset(Math.min(version, end), true, 0) : TableOffset.before(version);
         // The start is checked now, since it cannot be changed once it is committed.
-        checkCanGoOn(TableOffset.splitOf(latest), start, Optional.empty(), latest);
+        checkResumable(TableOffset.splitOf(latest), start, Optional.empty(), latest);
         return start;
     }
 
@@ -125,12 +126,12 @@ final class Versions {
                     feed,
                     table.path()
                             + " is not the table that was read before: it has been made anew, or put back to an old copy",
-                    AFRESH);
+                    RESET_ADVICE);
         }
     }
 
     /** Like {@link #checkIsSame}, but also requires the position's version to be readable. It always returns true. */
-    boolean checkCanGoOn(Split split, TableOffset position, Optional<Checksum> lastCommit, Snapshot latest)
+    boolean checkResumable(Split split, TableOffset position, Optional<Checksum> lastCommit, Snapshot latest)
             throws IOException {
         checkIsSame(split, position, lastCommit, latest);
         if (position.version() <= latest.getVersion()) {
@@ -146,20 +147,17 @@ final class Versions {
         Snapshot before = schema;
         Snapshot current = before == null || commit.changesSchema() ? schemaOf(position.version(), latest) : before;
         schema = current;
-        VersionInputs.Numbering numbering = new VersionInputs.Numbering(split, position);
+        Numbering numbering = new Numbering(split, position);
         if (index != null) {
             return new VersionInputs(
                     changes(index, position, commit, current, latest, numbering), row -> Times.BEGINNING);
         }
         checkFiles(position.version(), commit);
         if (!commit.removed().isEmpty() && !from.skipsChanges()) {
-            throw new DeltaError(("%s: version %d of %s%s updates or deletes rows, which a stream cannot take back\n"
-                            + "  to pass over such commits, add skip-change-commits: true; to follow them, declare %1$s under tables")
-                    .formatted(
-                            feed.name(),
-                            position.version(),
-                            table.path(),
-                            commit.operation().isEmpty() ? "" : " (" + commit.operation() + ")"));
+            String operation = commit.operation().isEmpty() ? "" : " (" + commit.operation() + ")";
+            throw new DeltaError(
+                    "%s: version %d of %s%s updates or deletes rows, which a stream cannot take back\n  to pass over such commits, add skip-change-commits: true; to follow them, declare %1$s under tables"
+                            .formatted(feed.name(), position.version(), table.path(), operation));
         }
         DataFileReader rows = DataFileReader.of(table, current, feed.schema());
         List<DataFile> files = commit.removed().isEmpty() ? TableDirectory.inOrder(commit.added()) : List.of();
@@ -178,7 +176,7 @@ final class Versions {
             VersionChanges given,
             Snapshot current,
             Snapshot latest,
-            VersionInputs.Numbering numbering)
+            Numbering numbering)
             throws IOException {
         long version = position.version();
         DataFileReader after = DataFileReader.of(table, current, feed.schema());
@@ -208,7 +206,7 @@ final class Versions {
         if (feed.time().isEmpty() || position.inSnapshot() || removedVersions.size() > MOST_REMOVED_VERSIONS) {
             removedVersions = new HashSet<>();
         }
-        return new RowChanges(index.decoder(), position, lastCommitMicros, removedVersions, acceptsFlaws)
+        return new RowChanges(index.decoder(), position, lastCommitMicros, removedVersions, acceptsViolations)
                 .read(before, after, commit, others, numbering);
     }
 
@@ -280,6 +278,6 @@ final class Versions {
         return new VersionGap(
                 feed,
                 "version %d of %s cannot be read: %s".formatted(version, table.path(), cause),
-                "its commits can be read from version %d on; %s".formatted(earliest, AFRESH));
+                "its commits can be read from version %d on; %s".formatted(earliest, RESET_ADVICE));
     }
 }

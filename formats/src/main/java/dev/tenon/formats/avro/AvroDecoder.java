@@ -86,11 +86,7 @@ public final class AvroDecoder {
         jsonBytes += type.isUnion() ? 0 : type.getType() == Schema.Type.NULL ? "null,".length() : "0,".length();
         return switch (type.getType()) {
             case RECORD -> record(type, depth);
-            case UNION ->
-                value(
-                        type.getTypes().get(in.readIndex()),
-                        isDescribed && !AvroRow.withoutNull(type).isUnion(),
-                        depth);
+            case UNION -> value(type.getTypes().get(in.readIndex()), isDescribed && isNullable(type), depth);
             case ARRAY ->
                 isMapEntry(type.getElementType())
                         ? map(type.getElementType().getFields().get(1).schema(), true, inside(depth))
@@ -106,6 +102,11 @@ public final class AvroDecoder {
             case BOOLEAN -> Boolean.valueOf(in.readBoolean());
             case NULL -> null;
         };
+    }
+
+    /** Whether a union is only one type or null. */
+    private static boolean isNullable(Schema union) {
+        return !AvroRow.withoutNull(union).isUnion();
     }
 
     private static int inside(int depth) throws IOException {
@@ -170,10 +171,7 @@ public final class AvroDecoder {
      */
     private @Nullable Object item(Schema type, boolean isDescribed, int depth) throws IOException {
         if (type.isUnion()) {
-            return item(
-                    type.getTypes().get(in.readIndex()),
-                    isDescribed && !AvroRow.withoutNull(type).isUnion(),
-                    depth);
+            return item(type.getTypes().get(in.readIndex()), isDescribed && isNullable(type), depth);
         }
         return type.getType() == Schema.Type.STRING && !isDescribed
                 ? meaning(type).value(string(), json)

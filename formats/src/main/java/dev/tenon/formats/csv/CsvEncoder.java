@@ -32,7 +32,7 @@ public final class CsvEncoder implements Encoder {
     /** Writes the header, unless there is one already or the names are not known yet. */
     public void header(List<String> names) throws IOException {
         if (!hasHeader && !names.isEmpty()) {
-            writer.writeRecord(names.stream().map(CsvEncoder::harmless).toList());
+            writer.writeRecord(names.stream().map(CsvEncoder::escapeFormula).toList());
             writer.flush();
             hasHeader = true;
         }
@@ -46,7 +46,7 @@ public final class CsvEncoder implements Encoder {
             List<@Nullable String> texts = new ArrayList<>();
             for (int column = 0; column < row.values().length; column++) {
                 String text = row.text(column);
-                texts.add(text != null && row.isString(column) ? harmless(text) : text);
+                texts.add(text != null && row.isString(column) ? escapeFormula(text) : text);
             }
             writer.writeRecord(texts);
         }
@@ -54,7 +54,7 @@ public final class CsvEncoder implements Encoder {
     }
 
     /** Puts an apostrophe before text that looks like a formula, so that a spreadsheet shows it and does not run it. */
-    private static String harmless(String text) {
+    private static String escapeFormula(String text) {
         return !text.isEmpty() && text.charAt(0) <= '@' && FORMULA.matcher(text).matches() ? "'" + text : text;
     }
 }

@@ -126,13 +126,8 @@ public record CsvHeader(long number, int endIndex, String text, char separator, 
                         && !Pattern.compile(Pattern.quote(String.valueOf(separator)) + "[^ ]")
                                 .matcher(record.text())
                                 .find();
-                splits.add(new CsvHeader(
-                        line.number(),
-                        index + record.lineCount(),
-                        record.text(),
-                        separator,
-                        padded,
-                        List.copyOf(names)));
+                int end = index + record.lineCount();
+                splits.add(new CsvHeader(line.number(), end, record.text(), separator, padded, List.copyOf(names)));
             }
         }
         return splits.stream().sorted(Comparator.comparingInt(split -> -split.names.size()));

@@ -54,11 +54,8 @@ public final class CsvRecords {
             // Concatenated files repeat their header.
             if (!record.isBlank() && !record.text().equals(header.text())) {
                 List<String> cells = Objects.requireNonNullElse(record.cells(), List.of());
-                return new Row(
-                        record.number(),
-                        record.text(),
-                        cells,
-                        line.tooLong() ? lines.source().tooLongReason() : problem(record.cells()));
+                String problem = line.tooLong() ? lines.source().tooLongReason() : problem(record.cells());
+                return new Row(record.number(), record.text(), cells, problem);
             }
         }
         return null;
@@ -74,13 +71,10 @@ public final class CsvRecords {
                         && cells.subList(width, cells.size()).stream().allMatch(String::isBlank))) {
             return null;
         }
+        String fix = cells.size() < width
+                ? "give it a cell for each column"
+                : "put quotes around a cell that holds the separator";
         return "the row has %s %s, but the header has %s; %s"
-                .formatted(
-                        cells.size(),
-                        cells.size() == 1 ? "cell" : "cells",
-                        width,
-                        cells.size() < width
-                                ? "give it a cell for each column"
-                                : "put quotes around a cell that holds the separator");
+                .formatted(cells.size(), cells.size() == 1 ? "cell" : "cells", width, fix);
     }
 }

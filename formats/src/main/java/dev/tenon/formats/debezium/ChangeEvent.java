@@ -156,11 +156,11 @@ record ChangeEvent(
      */
     boolean isTombstone() {
         boolean isEmpty = before == null && after == null;
-        return isEmpty && (isPlain() || (source.isFlattened() && !(op.equals("d") && source.isPlaced())));
+        return isEmpty && (isPlain() || (source.isFlattened() && !(op.equals("d") && source.hasTimeOrPosition())));
     }
 
     TableChange.Snapshot snapshot() {
-        return op.equals(UNKNOWN_OP) && !source.isPlaced() ? TableChange.Snapshot.PLAIN : source.snapshot(op);
+        return op.equals(UNKNOWN_OP) && !source.hasTimeOrPosition() ? TableChange.Snapshot.PLAIN : source.snapshot(op);
     }
 
     /** Whether it brings a row that the database table did not have before. */

@@ -105,7 +105,7 @@ final class DebeziumEncoding implements ValueEncoding {
         } else if (meaning.kind() == Kind.TIME_OF_DAY) {
             return column.fromString(String.valueOf(meaning.text(count)));
         }
-        return isTemporal(column) ? fromUnexplainedTime(count, column) : column.read(count);
+        return isTemporal(column) ? fromUntypedTime(count, column) : column.read(count);
     }
 
     @Override
@@ -215,7 +215,7 @@ final class DebeziumEncoding implements ValueEncoding {
         return column.fromString((isIsoDate ? ISO_DATE : meaning).text(text));
     }
 
-    private @Nullable Object fromUnexplainedTime(long count, ColumnReader column) throws IOException, BadRow {
+    private @Nullable Object fromUntypedTime(long count, ColumnReader column) throws IOException, BadRow {
         if (schemaOf(column).meaning().kind() == Kind.AMOUNT) {
             throw column.refuse(Long.toString(count), "is a year or a duration", "declare the column as long");
         }

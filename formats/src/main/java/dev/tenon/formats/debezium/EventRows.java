@@ -38,8 +38,8 @@ final class EventRows {
     private final boolean hasKeyInFields;
 
     private final AmbiguousValues ambiguities;
-    private final DebeziumEncoding handWritten;
-    private final DebeziumEncoding unexplained;
+    private final DebeziumEncoding schemaless;
+    private final DebeziumEncoding schemalessOfConnector;
 
     // Every event repeats its schema, so the last one is kept, for values and for keys.
     private final AtomicReference<@Nullable KnownSchema> valueSchema = new AtomicReference<>();
@@ -63,8 +63,8 @@ final class EventRows {
                         identifying.test(column.position()) && !(column.column().reads() instanceof Column.Attribute));
         this.ambiguities =
                 new AmbiguousValues(declared.timezone(), feed.format().hasTextDecimals());
-        this.handWritten = new DebeziumEncoding(decoder, declared.timezone(), ConnectSchema.NONE, null, isPlaceholder);
-        this.unexplained =
+        this.schemaless = new DebeziumEncoding(decoder, declared.timezone(), ConnectSchema.NONE, null, isPlaceholder);
+        this.schemalessOfConnector =
                 new DebeziumEncoding(decoder, declared.timezone(), ConnectSchema.NONE, ambiguities, isPlaceholder);
     }
 
@@ -125,17 +125,19 @@ final class EventRows {
             List<String> unused = fields.names().stream()
                     .filter(other -> columns.stream().noneMatch(each -> reads(each, other)))
                     .toList();
+            String table = event.source().table() == null
+                    ? ""
+                    : " of " + event.source().table();
+            String hint = FieldNames.nearest(field, unused)
+                    .map(near -> " (the nearest is " + near + ")")
+                    .orElse("");
             throw new BadRow(
                     "column %s: the change%s has no field %s%s; correct the column's name or path, or if the database table may lack it, declare it as {type: %s, optional: true}"
                             .formatted(
                                     name,
-                                    event.source().table() == null
-                                            ? ""
-                                            : " of " + event.source().table(),
+                                    table,
                                     field,
-                                    FieldNames.nearest(field, unused)
-                                            .map(near -> " (the nearest is " + near + ")")
-                                            .orElse(""),
+                                    hint,
                                     column.column().type().label()));
         } else if (event.mayOmitValues() && Placeholders.lackFor(schema)) {
             throw new BadRow(
@@ -155,20 +157,20 @@ final class EventRows {
         }
         boolean wasSettled = ambiguities.hasTextDecimals();
         try {
-            return read(row, unexplained, event.attributes(), needed);
+            return read(row, schemalessOfConnector, event.attributes(), needed);
         } catch (BadRow refusal) {
             if (wasSettled || !ambiguities.hasTextDecimals()) {
                 throw refusal;
             }
             // Another value of this row has shown how decimals are written.
-            return read(row, unexplained, event.attributes(), needed);
+            return read(row, schemalessOfConnector, event.attributes(), needed);
         }
     }
 
     private DebeziumEncoding encoding(@Nullable RawRecord schema, AtomicReference<@Nullable KnownSchema> last)
             throws BadRow {
         if (schema == null) {
-            return handWritten;
+            return schemaless;
         }
         KnownSchema known = last.get();
         if (known == null || !known.schema().equals(schema)) {

@@ -74,7 +74,7 @@ record SourceBlock(
     }
 
     /** Whether a flattened event says when or where it was made. */
-    boolean isPlaced() {
+    boolean hasTimeOrPosition() {
         return text("ts_ms") != null
                 || envelope.apply("ts_ms") != null
                 || text("snapshot") != null

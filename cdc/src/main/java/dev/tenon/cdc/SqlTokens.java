@@ -8,54 +8,38 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** A MySQL statement as a list of tokens. Comments and strings are left out, and names lose their quotes. */
-record SqlWords(List<Word> words) {
+record SqlTokens(List<Token> tokens) {
     private static final Pattern QUOTED_OR_COMMENT = Pattern.compile(
             "(?s)'(?:[^'\\\\]++|\\\\.)*+'|\"(?:[^\"\\\\]++|\\\\.)*+\"|`[^`]*+`|(?:#|-- )[^\\n]*+|/\\*(?!M?!).*?\\*/|(/\\*M?!\\d*|\\*/)");
 
+    private static final Pattern TOKEN = Pattern.compile("""
+            # The server executes the contents of such a comment, so only its delimiters and version number are dropped.
+            /\\*M?!\\d* | \\*/
+            # Other comments, and strings.
+            | /\\*.*?(?:\\*/|\\z) | (?:\\#|--\\x20)[^\\n]*+ | '(?:[^'\\\\]++|\\\\.?)*+'?
+            | (?<quoted> "(?:[^"\\\\]++|\\\\.?|"")*+"? | `(?:[^`]++|``)*+`? )
+            | (?<bare> (?!\\p{javaWhitespace}) (?:[\\w$\\P{ASCII}]++|.) )""", Pattern.COMMENTS | Pattern.DOTALL);
+
     /** One token, with its start and end in the statement's text. A quoted token is never a keyword. */
-    record Word(String text, boolean isQuoted, int start, int end) {
+    record Token(String text, boolean isQuoted, int start, int end) {
         boolean is(String keyword) {
             return !isQuoted && text.equalsIgnoreCase(keyword);
         }
     }
 
-    static SqlWords of(String sql) {
-        List<Word> words = new ArrayList<>();
-        int at = 0;
-        while (at < sql.length()) {
-            char next = sql.charAt(at);
-            int end = at + 1;
-            if (sql.startsWith("/*!", at) || sql.startsWith("/*M!", at)) {
-                // The server executes the contents of such a comment, which follow an optional version number.
-                end = sql.indexOf('!', at) + 1;
-                while (end < sql.length() && Character.isDigit(sql.charAt(end))) {
-                    end++;
-                }
-            } else if (sql.startsWith("*/", at)) {
-                end = at + 2;
-            } else if (sql.startsWith("/*", at)) {
-                end = after("*/", sql, at + 2);
-            } else if (next == '#' || sql.startsWith("-- ", at)) {
-                end = after("\n", sql, at);
-            } else if (next == '\'' || next == '"' || next == '`') {
-                end = closing(sql, at);
-                String mark = String.valueOf(next);
-                if (next != '\'') {
-                    words.add(new Word(
-                            sql.substring(at + 1, Math.max(at + 1, end - 1)).replace(mark + mark, mark),
-                            true,
-                            at,
-                            end));
-                }
-            } else if (!Character.isWhitespace(next)) {
-                while (isInName(next) && end < sql.length() && isInName(sql.charAt(end))) {
-                    end++;
-                }
-                words.add(new Word(sql.substring(at, end), false, at, end));
+    static SqlTokens of(String sql) {
+        List<Token> tokens = new ArrayList<>();
+        for (Matcher found = TOKEN.matcher(sql); found.find(); ) {
+            String text = found.group();
+            if (found.group("quoted") != null) {
+                String mark = text.substring(0, 1);
+                String name = text.substring(1, Math.max(1, text.length() - 1)).replace(mark + mark, mark);
+                tokens.add(new Token(name, true, found.start(), found.end()));
+            } else if (found.group("bare") != null) {
+                tokens.add(new Token(text, false, found.start(), found.end()));
             }
-            at = end;
         }
-        return new SqlWords(words);
+        return new SqlTokens(tokens);
     }
 
     /** Removes the delimiters of executable comments, and keeps their contents. */
@@ -84,34 +68,12 @@ record SqlWords(List<Word> words) {
         return label.toString().replaceFirst(" +\\z", "");
     }
 
-    private static boolean isInName(char letter) {
-        return Character.isLetterOrDigit(letter) || letter == '_' || letter == '$' || letter > 127;
-    }
-
-    private static int after(String end, String sql, int from) {
-        int found = sql.indexOf(end, from);
-        return found < 0 ? sql.length() : found + end.length();
-    }
-
-    private static int closing(String sql, int opening) {
-        char mark = sql.charAt(opening);
-        int at = opening + 1;
-        while (at < sql.length()) {
-            boolean isDoubled = sql.charAt(at) == mark && at + 1 < sql.length() && sql.charAt(at + 1) == mark;
-            if (sql.charAt(at) == mark && !isDoubled) {
-                return at + 1;
-            }
-            at += isDoubled || (sql.charAt(at) == '\\' && mark != '`') ? 2 : 1;
-        }
-        return sql.length();
-    }
-
     /** Whether these keywords follow each other, starting at an index. */
     boolean has(int at, String... keywords) {
         return at >= 0
-                && at + keywords.length <= words.size()
+                && at + keywords.length <= tokens.size()
                 && IntStream.range(0, keywords.length)
-                        .allMatch(i -> words.get(at + i).is(keywords[i]));
+                        .allMatch(i -> tokens.get(at + i).is(keywords[i]));
     }
 
     boolean startsWithAny(String... keywords) {
@@ -120,7 +82,7 @@ record SqlWords(List<Word> words) {
 
     /** Where these keywords first come in a row; negative if they do not. */
     int find(String... keywords) {
-        return IntStream.range(0, words.size())
+        return IntStream.range(0, tokens.size())
                 .filter(at -> has(at, keywords))
                 .findFirst()
                 .orElse(-1);
@@ -130,25 +92,25 @@ record SqlWords(List<Word> words) {
         return find(keywords) >= 0;
     }
 
-    SqlWords from(int start) {
-        return new SqlWords(words.subList(Math.min(start, words.size()), words.size()));
+    SqlTokens from(int start) {
+        return new SqlTokens(tokens.subList(Math.min(start, tokens.size()), tokens.size()));
     }
 
     /** Drops leading tokens for as long as they are among these keywords. */
-    SqlWords without(String... keywords) {
+    SqlTokens without(String... keywords) {
         return startsWithAny(keywords) ? from(1).without(keywords) : this;
     }
 
     /** How many words the name at its start has: three for one with its database, else one. */
     int nameLength() {
-        return has(1, ".") && words.size() > 2 ? 3 : 1;
+        return has(1, ".") && tokens.size() > 2 ? 3 : 1;
     }
 
     /** The database and the table that the name at its start means. */
     List<String> name(String usualDatabase) {
         return nameLength() == 3
-                ? List.of(words.get(0).text(), words.get(2).text())
-                : List.of(usualDatabase, words.isEmpty() ? "" : words.get(0).text());
+                ? List.of(tokens.get(0).text(), tokens.get(2).text())
+                : List.of(usualDatabase, tokens.isEmpty() ? "" : tokens.get(0).text());
     }
 
     boolean startsWith(DatabaseTable table, String usualDatabase) {
@@ -157,27 +119,27 @@ record SqlWords(List<Word> words) {
     }
 
     boolean mentions(DatabaseTable table, String usualDatabase) {
-        return IntStream.range(0, words.size())
+        return IntStream.range(0, tokens.size())
                 .anyMatch(at -> !has(at - 1, ".") && from(at).startsWith(table, usualDatabase));
     }
 
     /** The names in the parentheses at its start. */
     List<String> list() {
-        return words.subList(1, Math.max(1, find(")"))).stream()
-                .filter(word -> !word.is(","))
-                .map(Word::text)
+        return tokens.subList(1, Math.max(1, find(")"))).stream()
+                .filter(token -> !token.is(","))
+                .map(Token::text)
                 .toList();
     }
 
     /** The parts between the commas that are outside parentheses, up to a parenthesis that closes more than it opened. */
-    List<SqlWords> clauses() {
-        List<SqlWords> clauses = new ArrayList<>();
+    List<SqlTokens> clauses() {
+        List<SqlTokens> clauses = new ArrayList<>();
         int start = 0;
         int depth = 0;
-        for (int at = 0; at <= words.size() && depth >= 0; at++) {
+        for (int at = 0; at <= tokens.size() && depth >= 0; at++) {
             depth += has(at, "(") ? 1 : has(at, ")") ? -1 : 0;
-            if (at == words.size() || depth < 0 || (depth == 0 && has(at, ","))) {
-                clauses.add(new SqlWords(words.subList(start, at)));
+            if (at == tokens.size() || depth < 0 || (depth == 0 && has(at, ","))) {
+                clauses.add(new SqlTokens(tokens.subList(start, at)));
                 start = at + 1;
             }
         }
