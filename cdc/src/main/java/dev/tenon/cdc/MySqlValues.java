@@ -151,8 +151,8 @@ record MySqlValues(ValueConverterProvider debezium, Capture capture, RelationalD
     }
 
     /**
-     * Maps the number that the log has for an ENUM or SET to its text. A table's definition shows a question mark for each
-     * emoji in a label, so such a label has to be read from a row.
+     * Maps the number that the log has for an ENUM or SET to its text. A table's definition shows a question mark for
+     * each emoji in a label, so such a label has to be read from a row.
      */
     private LongFunction<String> labels(Column column, boolean isSet) {
         List<String> labels = column.enumValues().stream().map(SqlTokens::label).toList();

@@ -152,8 +152,8 @@ public final class PostgresValues implements CustomConverter<SchemaBuilder, Rela
     }
 
     /**
-     * Converts a timestamp in PostgreSQL's calendar, which is Gregorian in all years. The driver reads a snapshot's in the
-     * Julian one before 1582, and Debezium would shift it by the days between the two.
+     * Converts a timestamp in PostgreSQL's calendar, which is Gregorian in all years. The driver reads a snapshot's in
+     * the Julian one before 1582, and Debezium would shift it by the days between the two.
      */
     private static <T> @Nullable T timestamp(
             @Nullable Object value, Function<Instant, T> finite, T positive, T negative) {

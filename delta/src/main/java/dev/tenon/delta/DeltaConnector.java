@@ -116,7 +116,7 @@ public final class DeltaConnector implements SourceConnector<DeltaFrom>, SinkCon
                 () -> DeltaTables.problems(DeltaTables.Target.of(pipeline, role, to, OptionalLong.empty()))));
     }
 
-    /** Checks that the table's history fits the state, so that each row is written once. A run may add other files' results. */
+    /** Checks that the table's history fits the state. A run over files may add the results of other files. */
     @Override
     public void checkState(DeltaTo to, Pipeline pipeline, Store store, boolean rereadsInput, OptionalLong input) {
         DeltaTables.Written written = checkNotAhead(pipeline, store, to);

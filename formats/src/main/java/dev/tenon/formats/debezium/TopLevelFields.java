@@ -77,7 +77,7 @@ final class TopLevelFields {
         return values.get(name) instanceof RawRecord object ? new TopLevelFields(object, json) : null;
     }
 
-    /** The values that are neither null nor nested, of the fields that start with a prefix, by their names in lower case. */
+    /** The {@link #text} of each field that has one and starts with a prefix, by its name in lower case. */
     Map<String, String> texts(String prefix) {
         Map<String, String> texts = new HashMap<>();
         for (String name : names()) {
