@@ -2,19 +2,21 @@ package dev.tenon.functions.serve;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.Engine;
+import dev.tenon.engine.EngineSettings;
+import dev.tenon.engine.Sink;
 import dev.tenon.sql.PipelineFile;
 import dev.tenon.state.Clock;
 import dev.tenon.state.MemoryStores;
 import dev.tenon.state.Stores;
 import dev.tenon.tools.wiring.Connectors;
-import dev.tenon.tools.wiring.Engines;
 import dev.tenon.tools.wiring.Platform;
 import dev.tenon.tools.wiring.Workers;
-import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
@@ -31,15 +33,23 @@ class CoordinatorTest {
     void aTickThatThrowsAnErrorIsReportedAndTheNextOneRuns() {
         AtomicBoolean isBroken = new AtomicBoolean();
         Stores stores = new MemoryStores(Clock.SYSTEM);
-        Engine real =
-                Engines.forReading(PipelineFile.parse("p.yaml", FILE, Map.of(), Connectors.kinds()), stores.of("shop"));
-        Engine engine = (Engine) Proxy.newProxyInstance(
-                getClass().getClassLoader(), new Class<?>[] {Engine.class}, (proxy, method, arguments) -> {
-                    if (isBroken.get() && method.getName().equals("tickOnTimer")) {
-                        throw new StackOverflowError("too deep");
-                    }
-                    return method.invoke(real, arguments);
-                });
+        Clock breaking = new Clock() {
+            @Override
+            public long nowMicros() {
+                if (isBroken.get()) {
+                    throw new StackOverflowError("too deep");
+                }
+                return Clock.SYSTEM.nowMicros();
+            }
+
+            @Override
+            public void sleep(long micros) {
+                Clock.SYSTEM.sleep(micros);
+            }
+        };
+        Pipeline pipeline = PipelineFile.parse("p.yaml", FILE, Map.of(), Connectors.kinds());
+        Sink sink = (sequence, outputs) -> CompletableFuture.completedFuture(Sink.Delivery.ACCEPTED);
+        Engine engine = new Engine(pipeline, stores.of("shop"), sink, breaking, EngineSettings.DEFAULT, Runnable::run);
         List<String> warnings = new CopyOnWriteArrayList<>();
 
         try (Coordinator coordinator =
