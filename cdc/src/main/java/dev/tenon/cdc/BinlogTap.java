@@ -31,8 +31,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sees each event of the binary log before Debezium does. It announces what Debezium would drop: where a transaction
- * begins, and whatever changes a table's rows without a row event.
+ * Sees binlog events before Debezium, and announces what it drops: transaction starts and changes without row events.
  */
 final class BinlogTap implements BinaryLogClient.EventListener {
     private final List<Feed> feeds;
@@ -116,10 +115,7 @@ final class BinlogTap implements BinaryLogClient.EventListener {
                 Map.of("file", file, "pos", header.getPosition()));
     }
 
-    /**
-     * Announces the pending transaction with a digest of its first row. A restored log can reuse a GTID or a position
-     * for another transaction, which the time and the digest then tell apart.
-     */
+    /** Announces the pending transaction with a digest of its first row, since a restored log can reuse a GTID. */
     private void first(Stream<Serializable[]> rows) {
         LogNotice.Transaction begun = beginning;
         if (begun != null) {

@@ -21,7 +21,6 @@ import java.util.stream.Stream;
  */
 public record Capture(String pipeline, String name, List<Feed> feeds) implements ExternalResource {
 
-    /** Groups the feeds into one capture for each database. */
     public static List<Capture> of(String pipeline, List<Feed> feeds) {
         Map<String, List<Feed>> byDatabase = feeds.stream()
                 .filter(feed -> feed.from() instanceof DatabaseTable)
@@ -41,7 +40,6 @@ public record Capture(String pipeline, String name, List<Feed> feeds) implements
         return (DatabaseTable) requireNonNull(feed.from());
     }
 
-    /** Returns the qualified name of a feed's table. */
     static String nameOf(Feed feed) {
         return tableOf(feed).qualifiedName();
     }
@@ -69,14 +67,12 @@ public record Capture(String pipeline, String name, List<Feed> feeds) implements
         }
     }
 
-    /** The options of all its feeds. */
     public Map<String, String> options() {
         Map<String, String> options = new HashMap<>();
         feeds.forEach(feed -> options.putAll(tableOf(feed).options()));
         return options;
     }
 
-    /** Returns the distinct tables that the feeds read. */
     public List<DatabaseTable> tables() {
         Map<String, DatabaseTable> tables = new LinkedHashMap<>();
         feeds.forEach(feed -> tables.putIfAbsent(tableOf(feed).quotedName(), tableOf(feed)));

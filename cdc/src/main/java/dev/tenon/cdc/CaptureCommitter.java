@@ -15,10 +15,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Commits inputs and checkpoint entries under a capture's lease, and keeps a current copy of the checkpoint. It is not
- * thread-safe.
- */
+/** Commits inputs and checkpoint entries under a capture's lease, and caches the checkpoint. It is not thread-safe. */
 final class CaptureCommitter implements RetryPolicy.Listener {
     private static final Duration FOR_EVER = Duration.ofDays(365);
     /** How long a snapshot's transaction is kept open while the pipeline takes nothing. */

@@ -117,12 +117,10 @@ final class CaptureReader implements SourceReader {
         return hasRead && !setup.isTrial();
     }
 
-    /** Records that a snapshot is complete. */
     void loaded() {
         hasRead = true;
     }
 
-    /** Records that the log has been read further. */
     void advanced() {
         hasRead = true;
         onProgress.run();
@@ -134,7 +132,6 @@ final class CaptureReader implements SourceReader {
         logFailures.clear();
     }
 
-    /** Removes a trial's slot. */
     @Override
     public void finish() {
         if (!trialRemoval.isEmpty()) {

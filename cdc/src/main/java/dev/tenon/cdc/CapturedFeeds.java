@@ -162,10 +162,7 @@ final class CapturedFeeds {
         return fix.isEmpty() ? Optional.empty() : Optional.of(new Input.Doubt(source, id, reason));
     }
 
-    /**
-     * Reviews the catalog if it has changed. It is called before each batch, so that no change that came after DDL is
-     * applied unchecked.
-     */
+    /** Reviews the catalog if it has changed. It runs before each batch, so no change after DDL goes unchecked. */
     void reviewIfChanged() {
         if (!log.version().equals(version)) {
             review();
@@ -268,10 +265,7 @@ final class CapturedFeeds {
         commits.commit(inputs, CaptureCheckpoint.ofFeeds(followed));
     }
 
-    /**
-     * Pauses a pipeline that has been running, so that the process and its other pipelines go on. Otherwise it returns
-     * the error to throw.
-     */
+    /** Pauses a running pipeline, so that the process's other pipelines go on, or else returns the error to throw. */
     DatabaseError stop(List<String> problems) {
         String lines = String.join("\n", problems.stream().distinct().toList());
         String text = "%s cannot read %s:\n%s"

@@ -64,11 +64,7 @@ record Cascade(DatabaseTable child, DatabaseTable parent, boolean onDelete, Set<
         }
     }
 
-    /**
-     * Finds every cascade that can change these columns of a table, or delete its rows.
-     *
-     * @param definitions gives empty for a table that is missing or cannot be seen
-     */
+    /** Finds the cascades that can change these columns or delete rows. A missing table has no definition. */
     static List<Cascade> into(
             DatabaseTable child, List<String> columns, Function<DatabaseTable, Optional<Definition>> definitions) {
         DatabaseTable plain = child.sibling(child.schema(), child.table());

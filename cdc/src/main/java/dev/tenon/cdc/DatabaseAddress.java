@@ -31,7 +31,6 @@ public record DatabaseAddress(
         return product == Product.POSTGRESQL;
     }
 
-    /** A name, as this database's SQL quotes it. */
     public String quote(String name) {
         String mark = isPostgres() ? "\"" : "`";
         return mark + name.replace(mark, mark + mark) + mark;

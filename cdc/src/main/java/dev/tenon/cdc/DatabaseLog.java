@@ -22,11 +22,7 @@ abstract sealed class DatabaseLog implements AutoCloseable permits PostgresLog, 
         this.needs = needs;
     }
 
-    /**
-     * Connects.
-     *
-     * @param trial empty, or what tells a trial's slot from the pipeline's own
-     */
+    /** Connects. {@code trial} is empty, or tells a trial's slot from the pipeline's own. */
     static DatabaseLog open(Capture capture, String trial, RequiredColumns needs) {
         SqlConnection sql = SqlConnection.connect(capture);
         try {
@@ -113,10 +109,8 @@ abstract sealed class DatabaseLog implements AutoCloseable permits PostgresLog, 
     abstract DebeziumTask stream(
             LogOffset logOffset, CapturedFeeds captured, List<String> history, CaptureCommitter commits);
 
-    /** Starts to read some feeds' tables. */
     abstract Snapshot snapshot(List<Feed> feeds, CaptureCommitter commits);
 
-    /** Writes a heartbeat to the log. */
     abstract void writeHeartbeat(long number);
 
     /** Returns the current time by the database's clock. */

@@ -29,7 +29,6 @@ public record DatabaseTable(
         return schema + "." + table;
     }
 
-    /** Whether this is the table of that name in its database. */
     boolean isNamed(@Nullable String otherSchema, @Nullable String otherTable) {
         return table.equals(otherTable) && schema.equals(otherSchema);
     }
@@ -43,7 +42,6 @@ public record DatabaseTable(
         return new DatabaseTable(address, otherSchema, otherTable, Map.of(), false, false);
     }
 
-    /** Returns the qualified name, quoted for use in SQL. */
     public String quotedName() {
         return address.quote(schema) + "." + address.quote(table);
     }

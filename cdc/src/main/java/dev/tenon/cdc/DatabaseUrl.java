@@ -58,11 +58,7 @@ public final class DatabaseUrl {
                 product, parts.group("host"), port, database, user, password, Map.copyOf(parameters));
     }
 
-    /**
-     * The table that {@code TABLE} or {@code SCHEMA.TABLE} names at an address; either part may be in quotes.
-     *
-     * @throws IllegalArgumentException with what is wrong, as a sentence
-     */
+    /** Parses {@code TABLE} or {@code SCHEMA.TABLE}, quoted or not, or throws {@link IllegalArgumentException}. */
     public static DatabaseTable table(DatabaseAddress address, String name) {
         String part = "(\"(?:[^\"]|\"\")+\"|`(?:[^`]|``)+`|[^.\"`]+)";
         Matcher parts = Pattern.compile("(?:" + part + "\\.)?" + part).matcher(name.strip());

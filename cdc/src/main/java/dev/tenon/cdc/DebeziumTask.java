@@ -38,8 +38,7 @@ import org.apache.kafka.connect.storage.OffsetStorageReader;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One run of a Debezium connector's task, which its owner polls. It reads nothing until {@link #open}, so that a tap or
- * a transaction can be set up first.
+ * One run of a Debezium task, which its owner polls. It reads nothing until {@link #open}, so a tap can be set first.
  */
 final class DebeziumTask implements AutoCloseable {
     private static final String GATE = "tenon";
@@ -79,11 +78,7 @@ final class DebeziumTask implements AutoCloseable {
         this.isSnapshot = offset == null;
     }
 
-    /**
-     * Connects and starts the task, and closes it if that fails.
-     *
-     * @param setUp runs before anything is read
-     */
+    /** Starts the task, and closes it if that fails. {@code setUp} runs before anything is read. */
     DebeziumTask open(Map<String, String> settings, Field.Set known, Runnable setUp) {
         // The drivers read times in the JVM's zone, whose daylight saving gaps would shift some. Nothing else in Tenon
         // uses the default zone.
@@ -263,10 +258,7 @@ final class DebeziumTask implements AutoCloseable {
         return new Failure(LibraryLogging.masked(words.lines().findFirst().orElse(""), capture.secrets()), isSnapshot);
     }
 
-    /**
-     * Holds Debezium's thread until the set-up is done. Before it reads anything, Debezium notifies this channel that
-     * the snapshot starts or is skipped.
-     */
+    /** Holds Debezium's thread until the set-up is done. Debezium notifies this channel before it reads anything. */
     private final class Gate implements NotificationChannel {
         @Override
         public void send(Notification notification) {

@@ -27,7 +27,6 @@ final class Heartbeats {
         this.log = log;
     }
 
-    /** Writes a heartbeat, and returns its number. */
     long writeHeartbeat() {
         log.writeHeartbeat(++written);
         long now = Clock.SYSTEM.nowMicros();
@@ -49,7 +48,6 @@ final class Heartbeats {
         return number > first && number <= written;
     }
 
-    /** Records a heartbeat that was read from the log. */
     void received(long number) {
         if (isOwn(number)) {
             returned = Math.max(returned, number);

@@ -9,18 +9,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/**
- * The result of inspecting a database.
- *
- * @param tables by feed name; a feed whose table is missing has no entry
- */
+/** The result of inspecting a database. Tables are keyed by feed name, and a missing table has no entry. */
 record Inspection(Capture capture, List<Problem> problems, Map<String, Found> tables) {
-    /**
-     * A problem in a database that keeps a capture from reading correctly.
-     *
-     * @param feeds the feeds that it affects
-     * @param text the cause, and on a line of its own the statement or key that fixes it
-     */
+    /** A problem that keeps some feeds from being read correctly. Its text has the cause, and a line with the fix. */
     record Problem(Kind kind, List<Feed> feeds, String text) {}
 
     enum Kind {

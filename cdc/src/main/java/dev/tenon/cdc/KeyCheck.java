@@ -5,11 +5,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
 
-/**
- * Finds out from a table's rows whether its key is unique, where no index guarantees that.
- *
- * @param problem what to tell the user if a key has several rows that are no versions
- */
+/** Finds out from a table's rows whether its key is unique, where no index guarantees that. */
 record KeyCheck(boolean keepsVersions, Optional<String> problem) {
     /** Checks the key. A computed or nested key cannot be queried, so the engine detects its duplicates instead. */
     static KeyCheck of(Table table, Inspection.Found found, DatabaseLog log, Runnable checkCancelled) {

@@ -31,11 +31,7 @@ final class LeaseEpoch {
         this.marks = new HeartbeatMarks(capture, engine, commits, heartbeats);
     }
 
-    /**
-     * Reads until an exception ends the epoch.
-     *
-     * @param failures Debezium's message for each earlier failure to read on from the stored offset
-     */
+    /** Reads until an exception ends the epoch, given Debezium's messages for earlier failures at the stored offset. */
     void read(List<String> failures) {
         begin();
         if (failures.size() >= FAILURES_FOR_TABLES

@@ -5,9 +5,7 @@ import org.apache.kafka.connect.data.Struct;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An insert, update, delete or truncate, as the log has it. A truncate has neither row.
- *
- * @param id the same whenever it is read again
+ * An insert, update, delete or truncate, whose id is the same whenever it is read again. A truncate has neither row.
  */
 record LogChange(
         DatabaseTable table,

@@ -33,11 +33,7 @@ final class MySqlDdl implements DdlParser {
     private final BiPredicate<SqlTokens, String> matters;
     private String database = "";
 
-    /**
-     * Wraps a parser.
-     *
-     * @param matters whether a statement, run in the given database, must parse; other failures are ignored
-     */
+    /** Wraps a parser. A failure to parse is ignored unless the statement {@code matters} in its database. */
     private MySqlDdl(DdlParser debezium, BiPredicate<SqlTokens, String> matters) {
         this.debezium = debezium;
         this.matters = matters;

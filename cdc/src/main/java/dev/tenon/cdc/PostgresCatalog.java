@@ -211,10 +211,7 @@ final class PostgresCatalog {
         return true;
     }
 
-    /**
-     * Whether a new partition or child holds rows that the feed lacks. For a table any current row counts; for a
-     * source, only rows from before the member's changes were logged.
-     */
+    /** Whether a new member has rows that the feed lacks: any for a table, and only unlogged ones for a source. */
     boolean broughtRows(Feed feed, String oid) {
         PostgresTable table = requireNonNull(tables.get(Capture.tableOf(feed).quotedName()));
         Member member = table.members().stream()

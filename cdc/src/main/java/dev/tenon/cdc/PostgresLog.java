@@ -145,7 +145,6 @@ final class PostgresLog extends DatabaseLog {
         return connector.open(settings, PostgresConnectorConfig.ALL_FIELDS, slot::close);
     }
 
-    /** Opens a connection for the thread that reads the log. */
     SqlConnection connectForTap() {
         SqlConnection session =
                 SqlConnection.connect(capture.address(), capture.options(), Map.of("binaryTransfer", "false"));

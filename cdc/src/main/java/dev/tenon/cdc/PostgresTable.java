@@ -145,7 +145,6 @@ record PostgresTable(
         return names.isEmpty() ? List.of() : List.of(names.split(SEPARATOR, -1));
     }
 
-    /** Formats numbers as a PostgreSQL array literal. */
     static String array(Collection<String> numbers) {
         return "{" + String.join(",", numbers) + "}";
     }
@@ -161,7 +160,6 @@ record PostgresTable(
         return members.get(0);
     }
 
-    /** Whether other tables inherit from it. */
     boolean hasChildren() {
         return members.size() > 1 && !root().isPartitioned();
     }
@@ -184,7 +182,6 @@ record PostgresTable(
         return attributes.stream().map(Attribute::name).toList();
     }
 
-    /** Returns the columns that these names match. */
     List<Attribute> named(List<String> names) {
         List<String> matched = ColumnMapping.matches(names, columns());
         return attributes.stream()

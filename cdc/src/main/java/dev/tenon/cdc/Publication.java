@@ -198,7 +198,7 @@ final class Publication {
         return statements;
     }
 
-    /** The statement that takes out of Tenon's own publication each table that PostgreSQL now refuses to update. */
+    /** Takes out of Tenon's own publication, in one statement, each table that PostgreSQL now refuses to update. */
     Optional<String> withdrawal() {
         Set<String> refused = new HashSet<>();
         for (PostgresTable table : tables) {
@@ -209,10 +209,7 @@ final class Publication {
         return isOwn && exists() && mayAdd(List.of()) ? dropping(refused::contains) : Optional.empty();
     }
 
-    /**
-     * Returns the tables to list. Partitions inherit a primary key but no other replica identity, so without a primary
-     * key each is listed by itself.
-     */
+    /** Returns the tables to list. Without a primary key, partitions inherit no replica identity, so each is listed. */
     private static List<Member> wanted(PostgresTable table) {
         return table.root().isPartitioned() && table.root().primaryKey() == PostgresTable.PrimaryKey.IMMEDIATE
                 ? List.of(table.root())

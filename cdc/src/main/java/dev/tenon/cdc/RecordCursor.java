@@ -69,7 +69,6 @@ final class RecordCursor {
         return generation;
     }
 
-    /** The id of the transaction that is being read. */
     String transactionId() {
         return transaction == null ? "" : transaction.id();
     }

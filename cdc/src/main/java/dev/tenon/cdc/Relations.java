@@ -123,10 +123,7 @@ final class Relations implements AutoCloseable {
         return new Projection(table, written, logged, generated, isWhole, hasOtherNames(relation, declared));
     }
 
-    /**
-     * Detects column names that were swapped and then swapped back. That leaves no trace in the catalog, but the log
-     * lists its columns in the catalog's order.
-     */
+    /** Detects column names that were swapped and swapped back, which shows only in the order of the log's columns. */
     private boolean hasOtherNames(Relation relation, List<String> declared) {
         List<String> then =
                 relation.columns().stream().map(PgOutput.Attribute::name).toList();

@@ -144,10 +144,7 @@ final class ReplicationSlot implements AutoCloseable {
         return "tenon-" + progress.id();
     }
 
-    /**
-     * Exports a snapshot by creating the capture's slot, or a temporary one if no lasting slot is to be made. Creating
-     * a slot waits for every open transaction.
-     */
+    /** Exports a snapshot by creating the capture's slot or a temporary one, which waits for every open transaction. */
     Exported export(CaptureCommitter commits) {
         close();
         CaptureCheckpoint progress = commits.progress();

@@ -7,11 +7,7 @@ import dev.tenon.core.spec.Table;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Which columns of its database table each feed needs.
- *
- * @param pipeline null to go by the declarations alone
- */
+/** Says which database columns each feed needs. Without a pipeline, it goes by the declarations alone. */
 record RequiredColumns(@Nullable Pipeline pipeline) {
     static final RequiredColumns DECLARED = new RequiredColumns(null);
 

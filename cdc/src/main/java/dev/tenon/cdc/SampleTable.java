@@ -23,11 +23,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/**
- * A database's table as a sample, named as {@code postgresql://user:password@host/db/TABLE}.
- *
- * @param isStream whether its inserts are the stream
- */
+/** A database's table as a sample, named as {@code postgresql://user:password@host/db/TABLE}. */
 record SampleTable(DatabaseTable table, TableShape shape, List<TypedRecord> rows, boolean isStream)
         implements Sample.OfTable {
     private static final int SAMPLED_ROWS = 10_000;

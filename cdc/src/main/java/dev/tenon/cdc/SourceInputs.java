@@ -40,10 +40,7 @@ final class SourceInputs {
         return new Input.Advance(source, SNAPSHOT, 1);
     }
 
-    /**
-     * Converts a snapshot's row, with an id that is the same in a repeated snapshot. Equal rows without a primary key
-     * are numbered.
-     */
+    /** Converts a snapshot's row, with an id that a repeated snapshot gives again. Equal keyless rows are numbered. */
     Input loaded(SourceRecord record, Struct row, boolean hasPrimaryKey) {
         if (hasPrimaryKey && record.key() instanceof Struct key) {
             return row("snapshot:" + ConnectValues.text(key), converter.of(row));

@@ -179,9 +179,7 @@ final class SqlConnection implements AutoCloseable {
     }
 
     /**
-     * Like {@link #run}, for a statement that may take any time.
-     *
-     * @param checkCancelled is called meanwhile; if it throws, the statement is cancelled and the connection closed
+     * Like {@link #run}, with no time limit. If {@code checkCancelled} throws, it cancels and closes the connection.
      */
     List<List<String>> awaitRows(String query, Runnable checkCancelled) {
         try (Statement plain = connection.createStatement()) {
@@ -319,7 +317,6 @@ final class SqlConnection implements AutoCloseable {
         return column(query, parameters).stream().findFirst().orElse("");
     }
 
-    /** Whether a PostgreSQL query's first value is true. */
     boolean isTrue(String query, String... parameters) {
         return value(query, parameters).equals("t");
     }

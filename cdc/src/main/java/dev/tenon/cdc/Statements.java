@@ -29,12 +29,7 @@ final class Statements {
         return tokens.has(0, "SET", "STATEMENT") ? tokens.from(tokens.find("FOR") + 1) : tokens;
     }
 
-    /**
-     * Returns how a statement may have changed the rows of a captured table, if at all.
-     *
-     * @param database the database in which the statement ran
-     * @param columns the names of the columns on which a feed's values depend
-     */
+    /** Returns how a statement, run in {@code database}, may have changed these columns of a captured table. */
     static Optional<TableDrift> onTable(
             SqlTokens statement, String database, DatabaseTable table, List<String> columns) {
         String name = table.qualifiedName();
@@ -119,11 +114,7 @@ final class Statements {
         return Kind.INSERTS.of("%s has been dropped, renamed or replaced", name);
     }
 
-    /**
-     * Returns how a clause of ALTER TABLE may have changed the rows. One that is not known to be harmless may.
-     *
-     * @param columns the names of the columns on which the feed's values depend
-     */
+    /** Returns how a clause of ALTER TABLE may have changed these columns. Any clause not known to be harmless may. */
     private static Optional<TableDrift> onClause(
             SqlTokens clause, SqlTokens statement, String table, List<String> columns) {
         if (clause.has(0, "DROP", "PARTITION") || clause.startsWithAny("TRUNCATE", "DISCARD")) {

@@ -2,11 +2,7 @@ package dev.tenon.cdc;
 
 import java.util.Optional;
 
-/**
- * A change of a database table whose effect on the rows is not in the log.
- *
- * @param cause what has happened, as a clause that names the table
- */
+/** A change of a database table whose effect on the rows is not in the log. The cause is a clause naming the table. */
 record TableDrift(Kind kind, String cause) {
     /** The kinds, from least to most severe. Each costs a table a new snapshot; they differ only for a source. */
     enum Kind {

@@ -141,10 +141,7 @@ public final class DeltaConnector implements SourceConnector<DeltaFrom>, SinkCon
                 .filter(table -> !address.contains("://") && Files.isDirectory(Path.of(address, "_delta_log")));
     }
 
-    /**
-     * Fails if the table has later output batches than the state. The table is read first, because a running replica
-     * always adds a batch to the state before the table.
-     */
+    /** Fails if the table has later batches than the state. It reads the table first, since replicas write it last. */
     private static DeltaTables.Written checkNotAhead(Pipeline pipeline, Store store, DeltaTo to) {
         DeltaTables.Written written = DeltaTables.written(to.path(), pipeline.name());
         for (Map.Entry<Long, Long> made :

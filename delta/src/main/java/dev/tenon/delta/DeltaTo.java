@@ -16,12 +16,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
 
-/**
- * A Delta table that takes output.
- *
- * @param partitionBy names of the select list
- * @param commitEvery how long results are gathered for one commit
- */
+/** A Delta table that takes output, partitioned by names of the select list, with a commit for each interval. */
 public record DeltaTo(String path, List<String> partitionBy, Duration commitEvery) implements ReadableSink.TableFolder {
     @Override
     public String connector() {

@@ -13,9 +13,7 @@ import dev.tenon.formats.debezium.EnvelopeDecoder;
 public final class Decoders {
     private Decoders() {}
 
-    /**
-     * Returns a decoder of rows, bare or in envelopes, for a source, and of change events or plain rows for a table.
-     */
+    /** Returns a decoder of a source's rows, bare or in envelopes, or of a table's change events or plain rows. */
     public static FeedDecoder of(Feed feed) {
         if (feed instanceof Table table) {
             return new ChangeDecoder(table);

@@ -44,11 +44,7 @@ final class DecompressedText implements AutoCloseable {
     private long textBytes;
     private boolean isMarked;
 
-    /**
-     * Creates a reader that opens the file at the first read.
-     *
-     * @param encoding null to pass the bytes on without decoding or checking them
-     */
+    /** Opens the file at the first read. With a null encoding, bytes are passed on undecoded and unchecked. */
     DecompressedText(InputFile file, RecordLimits limits, @Nullable FileEncoding encoding) {
         this.encoding = encoding;
         this.file = file;
@@ -73,11 +69,7 @@ final class DecompressedText implements AutoCloseable {
         return textBytes;
     }
 
-    /**
-     * Reads at least one byte, and waits for no more; -1 at the end.
-     *
-     * @param line gives the number of the line that the next byte is on
-     */
+    /** Reads at least one byte and waits for no more, or returns -1 at the end. {@code line} gives the current line. */
     int read(byte[] into, int at, int length, LongSupplier line) {
         try {
             if (text == null) {

@@ -30,11 +30,7 @@ final class FileCheckpoints {
     private final Set<String> splitsInUse = new HashSet<>();
     private final Map<String, String> changed = new HashMap<>();
 
-    /**
-     * Loads the feed's checkpoints.
-     *
-     * @param run a number that no earlier run has used
-     */
+    /** Loads the feed's checkpoints. {@code run} must be a number that no earlier run has used. */
     FileCheckpoints(
             Feed feed, Map<String, String> checkpoint, Status.FeedStatus stored, long run, Consumer<String> warn) {
         this.prefix = URLEncoder.encode(feed.name(), UTF_8) + ":";

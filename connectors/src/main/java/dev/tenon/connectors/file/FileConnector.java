@@ -26,10 +26,7 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Files as sources and sinks. A file has an end, so the commands read it themselves, as a {@link FileFeed} or a
- * {@link FolderFeed}, and need no reader with a thread.
- */
+/** Files as sources and sinks. A file ends, so the commands read it themselves and need no reader thread. */
 public final class FileConnector extends FileKind implements SourceConnector<From.File>, SinkConnector<To.File> {
     /** Late and rejected rows may go to one file, and then share its writer. */
     private final Map<String, SinkWriter> sideWriters = new HashMap<>();

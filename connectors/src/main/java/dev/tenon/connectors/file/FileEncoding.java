@@ -5,11 +5,7 @@ import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.util.function.UnaryOperator;
 
-/**
- * The encoding of a file that has no byte-order mark.
- *
- * @param howToName gives, for the name of another encoding, what the user must do to read a file in it
- */
+/** The encoding of a file with no byte-order mark. {@code howToName} tells the user how to choose another one. */
 record FileEncoding(Charset charset, UnaryOperator<String> howToName) {
     /** For a file that is read with no pipeline to name its encoding. */
     static final FileEncoding ONLY_UTF_8 = new FileEncoding(StandardCharsets.UTF_8, name -> "save it as UTF-8");

@@ -42,10 +42,7 @@ public final class FileError extends ConnectorError {
         return kind;
     }
 
-    /**
-     * Converts an error from opening an input. A missing file is a usage error, while one that does not fit the feed fails the
-     * run, however early that is found.
-     */
+    /** Converts an error from opening an input: a missing file is a usage error, and an unfit one fails the run. */
     public ConnectorError atOpening() {
         return kind == Kind.FILE ? new BadAddress(String.valueOf(getMessage())) : this;
     }

@@ -32,11 +32,7 @@ public final class FileFeed implements BoundedReader {
         this.inputs = inputs;
     }
 
-    /**
-     * Opens a file and checks its header. For a pipe this does not wait, and a bad header is reported by {@link #next}.
-     *
-     * @param path {@code -} is standard input
-     */
+    /** Opens a file ({@code -} is standard input) and checks its header. For a pipe, {@link #next} does the check. */
     public static FileFeed open(Feed feed, String path) {
         try {
             return open(feed, InputFile.find(path), Decoders.of(feed), FileEncoding.of(feed));
@@ -78,10 +74,7 @@ public final class FileFeed implements BoundedReader {
         }
     }
 
-    /**
-     * The reader to use on state that has these offsets. A file resumes where it was left. A pipe need not give the same rows
-     * again, so it gets a split of its own and nothing of it is skipped.
-     */
+    /** Returns the reader for state with these offsets. A file resumes, while a pipe's new rows get a new split. */
     public BoundedReader after(Map<String, Long> offsets) {
         if (file.isRegular() || !offsets.containsKey(split.name())) {
             return this;

@@ -43,11 +43,7 @@ public final class FileSink implements SinkWriter {
         this.owned = owned;
     }
 
-    /**
-     * JSON Lines to a stream, which {@link #close} leaves open.
-     *
-     * @param label what messages call the stream, such as "standard output"
-     */
+    /** Writes JSON Lines to a stream, which {@link #close} leaves open. Messages call the stream by its label. */
     public static FileSink of(OutputStream out, String label) {
         return borrowing(out, label, new JsonLinesEncoder(out));
     }

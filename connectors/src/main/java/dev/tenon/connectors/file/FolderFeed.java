@@ -84,7 +84,6 @@ public final class FolderFeed implements BoundedReader {
         waiting.addAll(parts);
     }
 
-    /** Whether any record is still to be given. */
     public boolean hasUnread() {
         return !waiting.isEmpty() || !open.isEmpty();
     }

@@ -108,10 +108,7 @@ record GzipTail(String label) implements OutputFile.Tail {
                 end.trailer().array());
     }
 
-    /**
-     * Handles the bytes after the last whole member. An unfinished header or zeros are cut off; anything else must be
-     * valid gzip data, such as another program writes.
-     */
+    /** Cuts off an unfinished header or zeros after the last whole member. Anything else must be valid gzip. */
     private void repairRest(RandomAccessFile file, long start) throws IOException {
         if (start == file.length()) {
             return;

@@ -68,10 +68,7 @@ final class JsonRecords {
         return lines.peek(at) == '[' && "{]".indexOf(lines.peek(afterSpace(lines, at + 1))) >= 0;
     }
 
-    /**
-     * Tells whether the first record continues past its line. An unclosed object that is followed by a line that starts
-     * with a brace is taken for a truncated line instead.
-     */
+    /** Whether the first record spans lines. If the next line starts with a brace, it is taken as truncated instead. */
     private boolean spansLines(int first) {
         if (lines.peek(first) != '{' && lines.peek(first) != '[') {
             return false;

@@ -14,11 +14,7 @@ final class Lines implements TextLines.Source {
     private static final int BLOCK_BYTES = 1 << 16;
     private static final int SHOWN_BYTES = 1000;
 
-    /**
-     * A record's text, and the line on which it starts.
-     *
-     * @param tooLong whether it is over the limit, so that only its beginning is here
-     */
+    /** A record's text and its first line. If it is {@code tooLong}, only its beginning is here. */
     record Line(long number, byte[] bytes, boolean tooLong) {
         boolean isBlank() {
             for (byte b : bytes) {
@@ -80,7 +76,6 @@ final class Lines implements TextLines.Source {
                 .formatted(maxBytes, RecordLimits.LINE_BYTES);
     }
 
-    /** The number of the line that the next byte is on. */
     long number() {
         return number;
     }

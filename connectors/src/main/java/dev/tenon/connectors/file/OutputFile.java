@@ -118,7 +118,6 @@ final class OutputFile implements AutoCloseable {
         write(batch, false);
     }
 
-    /** Whether the file's text starts with these bytes. */
     boolean startsWith(byte[] text) throws IOException {
         InputStream stored = FileBytes.from(file, 0);
         try (InputStream in = format.isGzipped() ? new GZIPInputStream(stored) : stored) {

@@ -77,7 +77,6 @@ final class PipeReader implements FileFeed.Inputs {
         notifyAll();
     }
 
-    /** Whether {@link #next} would return at once. */
     boolean ready() {
         return !taken.isEmpty() || hasNext();
     }

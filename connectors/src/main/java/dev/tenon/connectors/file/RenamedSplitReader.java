@@ -8,8 +8,7 @@ import dev.tenon.engine.run.BoundedReader;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Gives a reader's inputs another split, so that what was committed under the old one does not cause them to be skipped. */
+/** Gives a reader's inputs another split, so that the old split's offsets do not cause them to be skipped. */
 public record RenamedSplitReader(BoundedReader reader, Split split) implements BoundedReader {
     @Override
     public Feed feed() {

@@ -63,10 +63,7 @@ final class UnreadPart {
         }
     }
 
-    /**
-     * Returns the greatest event time up to and including the next record. A later row that is not late lies within the
-     * watermark delay of this time.
-     */
+    /** Returns the greatest event time up to the next record. A row that is not late is within the delay of it. */
     long reachedMicros() {
         return reachedMicros;
     }

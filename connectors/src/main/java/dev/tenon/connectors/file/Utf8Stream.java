@@ -11,10 +11,7 @@ import java.nio.charset.CharsetDecoder;
 import java.nio.charset.CoderResult;
 import java.util.HexFormat;
 
-/**
- * Gives text of any encoding as valid UTF-8. Unlike a {@link java.io.Reader}, it gives all the text before bytes that
- * do not fit, so that their line is known.
- */
+/** Recodes text as UTF-8. Unlike a Reader, it gives all the text before invalid bytes, so that their line is known. */
 final class Utf8Stream extends InputStream {
     private static final int BLOCK_BYTES = 1 << 14;
 

@@ -30,10 +30,7 @@ final class Assignment implements ConsumerRebalanceListener {
 
     private static final int ENOUGH_BYTES = 512 << 10;
 
-    /**
-     * When feeds share a partition, one may buffer this many times the usual limit while fetches go on for another.
-     * What it misses beyond that is fetched again.
-     */
+    /** A feed may buffer this many times its limit while another needs the partition. The rest is fetched again. */
     private static final int MOST_FOR_ANOTHER = 16;
 
     private final Consumer<byte[], byte[]> consumer;

@@ -70,11 +70,7 @@ final class BatchPlanner {
     private long bytesInBatch;
     private boolean awaitsFetch;
 
-    /**
-     * Creates a planner for one consumer.
-     *
-     * @param allTopics every Kafka feed of the pipeline, from whichever cluster
-     */
+    /** Creates a planner for one consumer. {@code allTopics} has the pipeline's feeds from every cluster. */
     BatchPlanner(Pipeline pipeline, List<TopicFeed> allTopics, BooleanSupplier tablesGoFirst) {
         this.tablesGoFirst = tablesGoFirst;
         this.pipeline = pipeline;
@@ -82,11 +78,7 @@ final class BatchPlanner {
         this.allTopics = allTopics;
     }
 
-    /**
-     * Starts a batch: sizes it, and chooses the splits that may contribute to it.
-     *
-     * @param stateIsFull whether the engine takes only input that lets the watermark move
-     */
+    /** Sizes a new batch and chooses its splits. A full state takes only input that lets the watermark move. */
     void begin(Status status, List<PartitionSplit> splits, boolean stateIsFull) {
         long overshoot = usesEventTime ? Math.max(LEAST_BATCH, status.stateRows() / 2) : LARGEST_BATCH;
         batchSize = (int) Math.min(overshoot, cheapestBatch(status.stateRows(), splits));
@@ -170,7 +162,6 @@ final class BatchPlanner {
         roundRobin(unaligned, batch, nowMicros);
     }
 
-    /** Records that the batch has been committed. */
     void commit() {
         if (aheadInBatch > 0) {
             leads.add(new Lead(reachedInBatch, aheadInBatch));

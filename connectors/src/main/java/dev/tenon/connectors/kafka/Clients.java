@@ -44,11 +44,7 @@ final class Clients {
 
     private Clients() {}
 
-    /**
-     * Runs some work on a new consumer's thread, waits for it, and closes the consumer.
-     *
-     * @param group null for a consumer that commits nothing
-     */
+    /** Runs work on a new consumer's thread, waits, and closes it. With a null group, it commits nothing. */
     static void withConsumer(
             KafkaCluster cluster,
             @Nullable String group,
@@ -111,10 +107,7 @@ final class Clients {
                 settings, "tenon", (int) CLOSE_LIMIT.toMillis(), true, null, null, null, (made, given) -> {});
     }
 
-    /**
-     * Closes a client, ignoring failures and hangs. They come from a client that could not be created or whose broker
-     * is gone, and such a client has nothing to save.
-     */
+    /** Closes a client, ignoring failures and hangs, since a client that is broken or cut off has nothing to save. */
     static void close(Runnable client) {
         CompletableFuture.runAsync(client)
                 .completeOnTimeout(null, 2 * CLOSE_LIMIT.toMillis(), TimeUnit.MILLISECONDS)

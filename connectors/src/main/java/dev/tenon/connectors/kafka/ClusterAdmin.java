@@ -49,7 +49,6 @@ public final class ClusterAdmin implements AutoCloseable {
     private @Nullable Admin admin;
     private boolean closed;
 
-    /** Connects when it is first asked. */
     public ClusterAdmin(KafkaCluster cluster) {
         this.cluster = cluster;
     }
@@ -104,11 +103,7 @@ public final class ClusterAdmin implements AutoCloseable {
         return offsets(partitions, OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED);
     }
 
-    /**
-     * The end offsets of partitions, with read-committed isolation.
-     *
-     * @param leaderEpochs the current leader epochs, where the broker reports them
-     */
+    /** The read-committed end offsets of partitions, and their leader epochs where the broker reports them. */
     record Ends(Map<TopicPartition, Long> offsets, Map<TopicPartition, Integer> leaderEpochs) {}
 
     Ends ends(Collection<TopicPartition> partitions) {

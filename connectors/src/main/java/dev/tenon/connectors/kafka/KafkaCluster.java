@@ -6,11 +6,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Pattern;
 
-/**
- * How to reach a Kafka cluster.
- *
- * @param options settings for its clients, which may hold passwords
- */
+/** How to reach a Kafka cluster. The options are settings for its clients, and may hold passwords. */
 public record KafkaCluster(String bootstrap, Map<String, String> options) {
     private static final Pattern SECRET = Pattern.compile("(?i)password|secret|token|jaas|\\.key$|user\\.info");
 

@@ -104,10 +104,7 @@ public final class KafkaConnector implements SourceConnector<KafkaFrom>, SinkCon
         return () -> clusters.forEach(ClusterAdmin::close);
     }
 
-    /**
-     * Opens the sink, and checks at once whether the topic needs keys. A result's key is fixed when it is committed, so
-     * the check must come before any input is taken.
-     */
+    /** Opens the sink, and checks at once whether the topic needs keys, since a result's key is fixed at its commit. */
     @Override
     public SinkWriter writer(KafkaTo to, SinkSetup setup) {
         if (setup.role() != null) {

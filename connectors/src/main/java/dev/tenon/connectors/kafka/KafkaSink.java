@@ -214,10 +214,7 @@ public final class KafkaSink implements SinkWriter {
         return record;
     }
 
-    /**
-     * Returns why this one record was refused, or null if the failure is not specific to it. A record that is called
-     * invalid but has no fault of its own shows that all records would be.
-     */
+    /** Returns why this one record was refused, or null if the failure would hit every record. */
     private @Nullable String whyRefused(Output output, Exception failure) {
         String topic = requireNonNull(targets.get(output.kind())).topic();
         if (failure instanceof RecordTooLargeException) {

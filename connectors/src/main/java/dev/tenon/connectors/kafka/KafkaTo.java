@@ -11,9 +11,7 @@ import java.util.OptionalInt;
 import java.util.function.Consumer;
 
 /**
- * A topic that takes output, and those beside it for late and rejected rows and for expectation reports.
- *
- * @param type the CloudEvents type of a result
+ * A topic for results of the given CloudEvents type, and those beside it for late and rejected rows and for reports.
  */
 public record KafkaTo(KafkaCluster cluster, String topic, OptionalInt keyColumn, String type) implements ReadableSink {
     static final String DEFAULT_TYPE = "dev.tenon.result";
@@ -34,7 +32,6 @@ public record KafkaTo(KafkaCluster cluster, String topic, OptionalInt keyColumn,
         return topic + EXPECTATION_SUFFIX;
     }
 
-    /** Returns the topics that this pipeline writes. */
     public List<String> topics(Pipeline pipeline) {
         return pipeline.expectations().isEmpty()
                 ? List.of(topic, lateTopic(), rejectedTopic())

@@ -25,10 +25,7 @@ record LastRecords(TopicScan topic) {
         return new LastRecord(record.offset(), record.offset() + 1, epoch, record.timestamp());
     }
 
-    /**
-     * Finds the record just before each offset, if one is near, for partitions that have no last record stored. Both
-     * maps are keyed by split name.
-     */
+    /** Finds the record just before each split's offset, if one is near, where no last record is stored. */
     Map<String, LastRecord> before(Map<String, Long> offsets) {
         Map<String, LastRecord> found = new TreeMap<>();
         topic.read(
@@ -80,10 +77,7 @@ record LastRecords(TopicScan topic) {
                         || read.leaderEpoch().equals(found.leaderEpoch()));
     }
 
-    /**
-     * Checks by leader epoch that the log was not truncated before a record. This works even if compaction or retention
-     * has removed the record, since the leader still knows where each epoch ended.
-     */
+    /** Checks by leader epoch that the log was not truncated before a record, even one that has since been removed. */
     private boolean hasEpochUpTo(Consumer<byte[], byte[]> consumer, String split, LastRecord last) {
         int epoch = last.leaderEpoch().orElseThrow();
         TopicPartition partition = partitionOf(split);

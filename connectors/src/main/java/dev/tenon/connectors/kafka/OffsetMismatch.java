@@ -5,11 +5,7 @@ import java.util.Map;
 import java.util.Optional;
 import org.apache.kafka.common.TopicPartition;
 
-/**
- * A reason why a topic cannot be read on from the stored offsets.
- *
- * @param words the cause, which names the topic
- */
+/** A reason why a topic cannot be read on from the stored offsets, in words that name the topic. */
 record OffsetMismatch(Kind kind, String words) {
     enum Kind {
         MADE_AGAIN,
@@ -19,11 +15,7 @@ record OffsetMismatch(Kind kind, String words) {
         DELETED
     }
 
-    /**
-     * Compares a topic's id and offset ranges with what the state has read.
-     *
-     * @param offsets the stored offsets by split name, read before the scan asked for the end offsets
-     */
+    /** Compares a topic's id and offset ranges with the stored offsets, which must have been read before the scan. */
     static Optional<OffsetMismatch> of(
             TopicScan topic, TopicMetadata known, Map<String, Long> offsets, Map<String, Long> facts) {
         if (known.isOfAnother(facts, topic.id())) {

@@ -27,10 +27,7 @@ final class PartitionSplit implements WatermarkAlignment.Aligned {
     private final TopicPartition partition;
     private final Split split;
     private final Queue<ConsumerRecord<byte[], byte[]>> records = new ArrayDeque<>();
-    /**
-     * Decoded records, which precede {@link #records}. The raw record is dropped on decoding, since a batch that held
-     * both would survive more garbage collections.
-     */
+    /** Decoded records, which precede {@link #records}. Their raw forms are dropped to spare the garbage collector. */
     private final List<Decoded> decoded = new ArrayList<>();
 
     private int taken;
@@ -112,16 +109,11 @@ final class PartitionSplit implements WatermarkAlignment.Aligned {
         return fetched < end;
     }
 
-    /** Returns the next offset to fetch. */
     long fetched() {
         return fetched;
     }
 
-    /**
-     * Buffers the fetched records that this split does not have yet.
-     *
-     * @param position the consumer's position, which also passes transaction markers and aborted records
-     */
+    /** Buffers the new records. The consumer's {@code position} also passes transaction markers and aborted records. */
     void fetched(List<ConsumerRecord<byte[], byte[]>> more, long position) {
         if (position <= fetched) {
             return;
@@ -177,8 +169,7 @@ final class PartitionSplit implements WatermarkAlignment.Aligned {
     }
 
     /**
-     * Returns the input that ends this split's part of a batch. It moves the offset past those that have no visible
-     * record, and names the last record.
+     * Returns the input that ends this split's part of a batch: it passes invisible offsets and names the last record.
      */
     Optional<Input> advance() {
         given = waiting() > 0 ? given : Math.max(given, fetched);
@@ -193,7 +184,6 @@ final class PartitionSplit implements WatermarkAlignment.Aligned {
         return taken == 0 ? lastCommitted : decoded.get(taken - 1).place();
     }
 
-    /** Records that everything taken since {@link #begin} has been committed. */
     void commit() {
         lastCommitted = lastGiven();
         decoded.subList(0, taken).clear();

@@ -26,10 +26,7 @@ record RecordParser(Feed feed, RegistryDeserializer payloads, RecordDecoder deco
     RecordParser(Feed feed, RegistryDeserializer payloads) {
         this(feed, payloads, RecordDecoder.of(feed));
     }
-    /**
-     * Decodes a record, giving {@link Input.Unreadable} for a bad one. It throws {@link KafkaError} while the schema
-     * registry cannot be reached.
-     */
+    /** Decodes a record, or gives {@link Input.Unreadable}. It throws {@link KafkaError} while the registry is down. */
     Input decode(Split split, ConsumerRecord<byte[], byte[]> record) {
         Origin.Offset origin =
                 new Origin.Offset(split, record.offset(), feed instanceof Source ? eventOf(record) : null);

@@ -18,10 +18,7 @@ import org.jspecify.annotations.Nullable;
  * load, and proves that no tombstone from before that moment was missed.
  */
 final class TableProgress {
-    /**
-     * How often the caught-up time is stored. It is needed only after a restart, and is compared with the tombstone
-     * retention, which is a day by default.
-     */
+    /** How often the caught-up time is stored. It is only compared, after a restart, with the tombstone retention. */
     private static final long STORE_EVERY_MICROS = TimeUnit.SECONDS.toMicros(30);
 
     private static final long QUIET_NANOS = TimeUnit.SECONDS.toNanos(3);

@@ -23,8 +23,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Compares one scan of a topic with what the state has read from it, and decides on a {@link TopicRecovery}. The reader
- * carries the recovery out, while {@code tenon check} only reports it.
+ * Compares a topic's scan with what the state has read, and chooses a {@link TopicRecovery} without carrying it out.
  */
 final class TopicAudit {
     private static final String AFRESH = "to read it from its start, stop the replicas and run: tenon reset PIPELINE";
@@ -42,17 +41,11 @@ final class TopicAudit {
     private @Nullable Comparison comparison;
 
     /**
-     * The result of comparing the stored last records with the topic.
-     *
-     * @param adopted the last records of the partitions for which the state has none
+     * The result of comparing last records with the topic. Partitions that have none stored get {@code adopted} ones.
      */
     private record Comparison(Optional<OffsetMismatch> mismatch, Map<String, LastRecord> adopted) {}
 
-    /**
-     * Creates an audit of one scan.
-     *
-     * @param isNew whether the topic was created while the reader waited for it
-     */
+    /** Audits one scan. {@code isNew} says that the topic was created while the reader waited for it. */
     TopicAudit(Feed feed, TopicScan topic, boolean isNew) {
         this.feed = feed;
         this.from = topic.from();
@@ -61,11 +54,7 @@ final class TopicAudit {
         this.isNew = isNew;
     }
 
-    /**
-     * Decides what must happen before the feed reads on.
-     *
-     * @param stored the feed's status from before the scan
-     */
+    /** Decides what must happen before the feed reads on, given its status from before the scan. */
     TopicRecovery of(Status.FeedStatus stored) {
         if (topic.held().isEmpty()) {
             return TopicRecovery.NONE;
@@ -202,11 +191,7 @@ final class TopicAudit {
                                 .formatted(from.topic(), held.partition(), held.first()));
     }
 
-    /**
-     * Begins a load of the table from its topic.
-     *
-     * @param cause why the table is loaded again, or null for the first load
-     */
+    /** Begins a load of the table from its topic. The cause is null for the first load. */
     private TopicRecovery load(Table table, Status.FeedStatus stored, @Nullable String cause) {
         long id = requireNonNull(stored.table()).nextLoadId();
         List<Input> inputs = new ArrayList<>();

@@ -54,11 +54,7 @@ final class TopicEnds implements Backlog {
     /** The end offsets, by split name, of the partitions that had no recent record when they were first queried. */
     private volatile @Nullable Map<String, Long> quietAtStart;
 
-    /**
-     * Creates a tracker that has not asked the brokers yet.
-     *
-     * @param quietAfter zero, unless the topic belongs to a source whose partitions hold the watermark
-     */
+    /** {@code quietAfter} is zero unless the topic belongs to a source whose partitions hold the watermark. */
     TopicEnds(ClusterAdmin brokers, String topic, Duration quietAfter) {
         this.quietAfter = quietAfter;
         this.brokers = brokers;

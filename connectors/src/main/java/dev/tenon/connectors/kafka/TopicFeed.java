@@ -28,11 +28,7 @@ final class TopicFeed {
     private final boolean timed;
     private final Map<TopicPartition, String> splitNames = new ConcurrentHashMap<>();
 
-    /**
-     * Creates the feed's view of its topic.
-     *
-     * @param timed whether the feed is part of the pipeline's watermark
-     */
+    /** {@code timed} says whether the feed is part of the pipeline's watermark. */
     TopicFeed(Subscription.Topic topic, ClusterAdmin brokers, boolean timed) {
         this.feed = topic.feed();
         this.from = topic.from();

@@ -79,7 +79,6 @@ public final class TopicScan implements ReplayableLog.LogScan {
         return from;
     }
 
-    /** See {@link ClusterAdmin.Description}. */
     long id() {
         return id;
     }
@@ -93,7 +92,6 @@ public final class TopicScan implements ReplayableLog.LogScan {
         return askedMicros;
     }
 
-    /** Scans the whole of a topic that a sink writes. */
     public static TopicScan of(KafkaTo to) {
         return new TopicScan(new KafkaFrom(to.cluster(), to.topic(), KafkaFrom.EARLIEST, null, false));
     }
@@ -135,10 +133,7 @@ public final class TopicScan implements ReplayableLog.LogScan {
         inputs(feed, (split, all) -> all.end() - ReplayableLog.FIRST_FEW, (split, all) -> all.end(), inputs);
     }
 
-    /**
-     * Whether some offset from these on has no record, as after compaction or a transaction. A split that is not in the
-     * map is checked from its start.
-     */
+    /** Whether some offset from these on has no record, as after compaction. A split not named is checked whole. */
     boolean hasHolesAfter(Map<String, Long> offsets) {
         ToLongBiFunction<String, Held> start =
                 (split, partition) -> Math.max(partition.start(), offsets.getOrDefault(split, 0L));

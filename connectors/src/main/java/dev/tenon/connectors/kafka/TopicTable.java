@@ -7,11 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/**
- * Tells a rebuild whether a table can be restored from its topic. Any method may throw {@link KafkaError}.
- *
- * @param stored the reader's stored values in the state that is being rebuilt
- */
+/** Tells a rebuild whether a table can be restored from its topic. Any method may throw {@link KafkaError}. */
 record TopicTable(TopicScan topic, TopicAudit audit, TopicMetadata known, Map<String, Long> stored)
         implements ReplayableLog.TableContent {
     TopicTable(Table table, TopicScan topic, Map<String, Long> stored) {

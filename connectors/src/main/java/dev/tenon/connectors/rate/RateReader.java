@@ -17,10 +17,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 
-/**
- * Generates the rows of a {@code rate} source. The values are the offsets of one split, so a later run continues the
- * count and replicas share it.
- */
+/** Generates a {@code rate} source's rows as the offsets of one split, so later runs and replicas share the count. */
 final class RateReader implements PollableSource {
     private static final Split SPLIT = new Split("rate", false);
     private static final long POLL_MICROS = 100_000;

@@ -13,10 +13,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.UUID;
 
-/**
- * A file that appears whole or not at all, and survives a power cut. It is written under a hidden name, and deleted if it
- * is closed without being published.
- */
+/** A file that appears whole or not at all, and survives a power cut. Closing it unpublished deletes it. */
 final class AtomicFile implements Closeable {
     static final String TEMP_SUFFIX = ".tmp";
 
@@ -38,8 +35,7 @@ final class AtomicFile implements Closeable {
     }
 
     /**
-     * Publishes the file. Without overwriting it uses a hard link, which unlike a rename fails if the target
-     * exists.
+     * Publishes the file. To avoid overwriting it uses a hard link, which unlike a rename fails if the target exists.
      */
     void publish(boolean overwrites) throws IOException {
         out.flush();

@@ -36,11 +36,7 @@ import org.jspecify.annotations.Nullable;
 final class BatchRecords {
     private BatchRecords() {}
 
-    /**
-     * Converts the selected rows of a batch.
-     *
-     * @param holdsJson whether a string column of this name holds JSON text
-     */
+    /** Converts the selected rows of a batch. {@code holdsJson} tells by name which string columns hold JSON. */
     static List<TypedRecord> of(FilteredColumnarBatch batch, Predicate<String> holdsJson) {
         ColumnarBatch data = batch.getData();
         List<String> names = data.getSchema().fieldNames();

@@ -34,11 +34,7 @@ record Committer(TableDirectory table, Staging staging, OptionalLong input) {
     private static final long SORTED_BYTES =
             Math.min(32L << 20, Runtime.getRuntime().maxMemory() / 64);
 
-    /**
-     * Commits the settled batches, and returns the number of rows added.
-     *
-     * @param isSettled selects the batches that have no earlier batch of their outbox still to be staged
-     */
+    /** Commits the settled batches, before which no batch is still to be staged, and returns the rows added. */
     long commit(Predicate<Staging.Batch> isSettled) throws IOException {
         while (true) {
             // The snapshot is read first, so that the commit below notices if another process commits these batches.

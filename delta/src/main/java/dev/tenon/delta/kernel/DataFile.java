@@ -14,11 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/**
- * A Parquet file of a table, less the rows that its deletion vector names.
- *
- * @param scanRow in the form in which Kernel's scans give it
- */
+/** A table's Parquet file, less the rows that its deletion vector names, in the form that Kernel's scans give. */
 record DataFile(Row scanRow) {
     private static final List<String> READ_FIELDS = List.of("path", "partitionValues", "size", "deletionVector");
 

@@ -72,7 +72,6 @@ final class DataFileReader {
         return of(table, schema, declared.columns(), declared.timezone());
     }
 
-    /** Creates a reader of only the fields that these columns need. */
     static DataFileReader of(TableDirectory table, Snapshot schema, List<Column> columns, ZoneId zone) {
         List<StructField> all = schema.getSchema().fields();
         List<StructField> fields = new ArrayList<>(all);

@@ -221,11 +221,7 @@ final class RowChanges {
                 table, origin, new TableChange.Delete(values, OptionalLong.of(time), positionOf(origin)));
     }
 
-    /**
-     * Returns an upsert if this row becomes its key's current one, and otherwise null.
-     *
-     * @param isKept false for a row that the commit has added
-     */
+    /** Returns an upsert if this row becomes its key's current one. {@code isKept} is false for an added row. */
     private @Nullable Input restated(Origin origin, TypedRecord record, boolean isKept) {
         KeyedRows.Keyed row = decoder.tryToRead(record);
         Touched key = row == null ? null : touched.get(row.key());

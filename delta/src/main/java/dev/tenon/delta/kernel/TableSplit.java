@@ -129,7 +129,6 @@ final class TableSplit implements WatermarkAlignment.Aligned, AutoCloseable {
         return latest;
     }
 
-    /** Begins a new load, if the state asks for one. */
     void reloadIfRequested(Status status) {
         if (feed instanceof Table keyed
                 && batch.isEmpty()
@@ -266,11 +265,7 @@ final class TableSplit implements WatermarkAlignment.Aligned, AutoCloseable {
         return Times.BEGINNING;
     }
 
-    /**
-     * Ends a running load, and adds a heartbeat if one is due.
-     *
-     * @param micros when the log was checked
-     */
+    /** Ends a running load, and adds a heartbeat if one is due. {@code micros} is when the log was checked. */
     private void caughtUp(Table keyed, long micros) {
         if (!isLoaded) {
             isLoaded = true;

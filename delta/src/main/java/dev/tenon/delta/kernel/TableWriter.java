@@ -94,7 +94,6 @@ final class TableWriter {
         }
     }
 
-    /** Writes new rows of one partition. */
     void append(Snapshot snapshot, Map<String, Literal> partition, CloseableIterator<FilteredColumnarBatch> rows)
             throws IOException {
         write(snapshot, partition, Optional.empty(), rows.map(this::count), add -> add);
@@ -145,9 +144,7 @@ final class TableWriter {
         }
     }
 
-    /**
-     * Makes a file's path relative, so that the table can be moved. Kernel does not if the table's path needs escapes.
-     */
+    /** Makes a path relative, so that the table can be moved. Kernel does not if the table's path needs escapes. */
     private Row relative(Row add) {
         URI file = table.uri().relativize(URI.create(new AddFile(add).getPath()));
         return new DelegateRow(add, Map.of(add.getSchema().indexOf("path"), file.toString()));
@@ -188,9 +185,7 @@ final class TableWriter {
         }
     }
 
-    /**
-     * Deletes the written files except those that the table has, since a commit that failed may still have been made.
-     */
+    /** Deletes the written files that the table lacks. A commit that failed may still have added some. */
     void discard() throws IOException {
         Set<Path> unused = new HashSet<>();
         added.forEach(add -> unused.add(DataFile.of(add, table).path()));

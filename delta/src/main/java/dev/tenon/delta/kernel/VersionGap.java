@@ -9,11 +9,7 @@ final class VersionGap extends DeltaError {
 
     private final String cause;
 
-    /**
-     * Creates the error for a feed.
-     *
-     * @param cause the cause, which names the table's folder
-     */
+    /** Creates the error for a feed. The cause must name the table's folder. */
     VersionGap(Feed feed, String cause, String fix) {
         super("%s: %s\n  %s".formatted(feed.name(), cause, fix));
         this.cause = cause;

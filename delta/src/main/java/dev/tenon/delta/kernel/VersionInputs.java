@@ -14,11 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param earliestFrom gives, for a row's number, a lower bound on the times of that row and all later ones
  */
 record VersionInputs(CloseableIterator<Numbered> inputs, LongUnaryOperator earliestFrom) {
-    /**
-     * A row's input, with its number in the version.
-     *
-     * @param input null for a row that changes nothing
-     */
+    /** A row's input, with its number in the version. The input is null if the row changes nothing. */
     record Numbered(long row, long bytes, @Nullable Input input) {}
 
     /** Makes an input of a row. */

@@ -52,11 +52,7 @@ final class Versions {
 
     private long lastCommitMicros = Times.BEGINNING;
 
-    /**
-     * Creates the reader of one feed's versions.
-     *
-     * @param acceptsViolations whether unreadable rows and duplicate keys are tolerated, as in a rebuild
-     */
+    /** With {@code acceptsViolations}, as in a rebuild, unreadable rows and duplicate keys are tolerated. */
     Versions(Feed feed, DeltaFrom from, boolean isInWatermark, boolean acceptsViolations) {
         this.table = new TableDirectory(from.path());
         this.feed = feed;
@@ -108,7 +104,6 @@ final class Versions {
         lastCommitMicros = Math.max(lastCommitMicros, micros);
     }
 
-    /** Throws unless the feed's columns can be read of this version. */
     void checkColumns(Snapshot version) {
         List<String> problems = columns.problems(version.getSchema());
         if (!problems.isEmpty()) {

@@ -77,11 +77,7 @@ public final class AvroDecoder {
         }
     }
 
-    /**
-     * Decodes the next value, which lies inside {@code depth} others.
-     *
-     * @param isDescribed whether the Connect schema explains this value, so that it stays as it is
-     */
+    /** Decodes the next value, inside {@code depth} others. One that the Connect schema describes stays as it is. */
     private @Nullable Object value(Schema type, boolean isDescribed, int depth) throws IOException {
         jsonBytes += type.isUnion() ? 0 : type.getType() == Schema.Type.NULL ? "null,".length() : "0,".length();
         return switch (type.getType()) {
@@ -165,10 +161,7 @@ public final class AvroDecoder {
         return values;
     }
 
-    /**
-     * Decodes an array item. A database's JSON is parsed here, whereas in a field it stays text so that a string column
-     * can keep it.
-     */
+    /** Decodes an array item. A database's JSON is parsed here, but stays text in a field, for string columns. */
     private @Nullable Object item(Schema type, boolean isDescribed, int depth) throws IOException {
         if (type.isUnion()) {
             return item(type.getTypes().get(in.readIndex()), isDescribed && isNullable(type), depth);
@@ -209,10 +202,7 @@ public final class AvroDecoder {
         return new String(read(in.readLong()), UTF_8);
     }
 
-    /**
-     * Reads bytes after checking their length. Avro's own reader would allocate whatever length a corrupt record
-     * claims.
-     */
+    /** Reads bytes after checking their length, since Avro would allocate whatever a corrupt record claims. */
     private byte[] read(long length) throws IOException {
         if (length < 0 || length > in.inputStream().available()) {
             throw new EOFException();

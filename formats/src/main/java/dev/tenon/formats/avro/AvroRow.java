@@ -34,10 +34,7 @@ record AvroRow(Schema schema, int depth) {
         return others.size() == 1 ? others.get(0) : type;
     }
 
-    /**
-     * Converts the schema to Kafka Connect's form. It names the logical types of single values and of arrays, but none
-     * that are nested deeper.
-     */
+    /** Converts the schema to Kafka Connect's form, with the logical types of only single values and arrays. */
     TypedRecord connectSchema() {
         List<TypedRecord> fields = schema.getFields().stream()
                 .map(field -> describe(field.schema()).add("field", field.name()))

@@ -15,10 +15,7 @@ public final class AlarmEvents {
 
     private AlarmEvents() {}
 
-    /**
-     * Returns the alarms' source. It differs from that of the pipeline's output, so that a Trigger for the output gets
-     * no alarms.
-     */
+    /** Returns the alarms' source. It differs from the output's, so that a Trigger for the output gets no alarms. */
     public static String source(String pipeline) {
         return "/tenon/" + pipeline + "/alarms";
     }

@@ -22,10 +22,7 @@ public record Event(Map<String, String> attributes, byte[] data, boolean isPerce
     public static final String PING = "dev.knative.sources.ping";
     public static final String MARK = "dev.tenon.mark";
 
-    /**
-     * Returns the source of a pipeline's marks. It differs from that of its results, so that a Trigger for the results
-     * gets no marks.
-     */
+    /** Returns the marks' source. It differs from the results', so that a Trigger for the results gets no marks. */
     public static String sourceOfMarks(String pipeline) {
         return "/tenon/" + pipeline + "/marks";
     }
@@ -38,10 +35,7 @@ public record Event(Map<String, String> attributes, byte[] data, boolean isPerce
         return new Event(attributes, data, true);
     }
 
-    /**
-     * Returns an attribute as a column reads it. Only here is it percent-decoded, because events are deduplicated and
-     * matched by their attributes as sent.
-     */
+    /** Returns an attribute percent-decoded, for a column. Events are deduplicated and matched by it as sent. */
     public @Nullable String column(String attribute) {
         String value = attributes.get(attribute);
         return isPercentEncoded && value != null ? HeaderValues.decode(value) : value;
@@ -81,11 +75,7 @@ public record Event(Map<String, String> attributes, byte[] data, boolean isPerce
         return TICK.equals(type()) || PING.equals(type());
     }
 
-    /**
-     * Checks the attributes that every CloudEvent 1.0 has.
-     *
-     * @param place how the sender would name an attribute
-     */
+    /** Checks the attributes that every CloudEvent 1.0 has. {@code place} names one as the sender would. */
     static void checkRequired(Function<String, @Nullable String> attributes, UnaryOperator<String> place) {
         for (String name : List.of("specversion", "id", "source", "type")) {
             String value = attributes.apply(name);

@@ -28,10 +28,7 @@ public final class StructuredMode {
 
     private static final int MAX_EVENTS = Limit.BATCH_EVENTS.intIn(System.getenv());
 
-    /**
-     * A lenient parser, because an event's data is only skipped here. Its decoder enforces the limits, so that
-     * oversized data becomes a rejected row, as in binary mode.
-     */
+    /** Lenient, since data is only skipped here. Its decoder enforces the limits, and rejects only that row. */
     private static final JsonFactory JSON = JsonFactory.builder()
             .streamReadConstraints(StreamReadConstraints.builder()
                     .maxNestingDepth(Math.max(SKIPPED_DEPTH, Limit.JSON_DEPTH.intIn(System.getenv()) + 2))
@@ -50,9 +47,7 @@ public final class StructuredMode {
         this.parser = parser;
     }
 
-    /**
-     * Reads the one event of a body, or all the events of a batch. Throws {@link BadEvent} if any is not a CloudEvent.
-     */
+    /** Reads a body's one event, or a batch's events. Throws {@link BadEvent} if any is not a CloudEvent. */
     public static List<Event> read(byte[] sent, boolean batch) {
         int start = Json.start(sent);
         byte[] body = start > 0 ? Arrays.copyOfRange(sent, start, sent.length) : sent;

@@ -25,10 +25,7 @@ public final class CsvRecords {
     private final CsvHeader header;
     private final CsvSyntax syntax;
 
-    /**
-     * Lines before this one have already been searched in vain for a closing quote. Repeating the search for each of
-     * them would take quadratic time.
-     */
+    /** Lines before this one have no closing quote. Searching them again and again would take quadratic time. */
     private long searchedUpTo;
 
     public CsvRecords(TextLines lines, CsvHeader header, IntPredicate wantedCells) {

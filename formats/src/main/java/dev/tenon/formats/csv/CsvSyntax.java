@@ -9,11 +9,7 @@ import org.jspecify.annotations.Nullable;
  * for one cell; checking the quotes first confines the harm to one line.
  */
 final class CsvSyntax {
-    /**
-     * A record that starts at the line with this number.
-     *
-     * @param cells null if its quotes do not pair
-     */
+    /** A record that starts at the line with this number. Its cells are null if its quotes do not pair. */
     record SplitRecord(
             long number,
             int lineCount,
@@ -50,10 +46,7 @@ final class CsvSyntax {
         this.splitter = new CellSplitter(separator, wantedCells);
     }
 
-    /**
-     * Reads the record that starts with this line. A quoted cell may continue over at most {@code maxLines} further
-     * lines, the first of which is at index {@code following}.
-     */
+    /** Reads the record that starts with this line, and at most {@code maxLines} more from index {@code following}. */
     SplitRecord read(TextLines.Text first, TextLines lines, int following, int maxLines) {
         String text = first.text();
         int lineCount = 1;

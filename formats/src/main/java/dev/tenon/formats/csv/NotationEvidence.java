@@ -13,10 +13,7 @@ import java.util.Set;
 
 /** Learns from the values that can be read in only one way how a file writes its numbers and dates. */
 public final class NotationEvidence implements Notation {
-    /**
-     * A decimal mark wins if it is more than this many times as common as the other, so that a few stray values do not
-     * change the outcome.
-     */
+    /** A decimal mark must be over this many times as common as the other, so that stray values do not decide. */
     private static final int MAJORITY = 10;
 
     /** How many numbers show each decimal mark, and how many have a point or a comma that could be either. */

@@ -18,7 +18,6 @@ public final class TextLines {
         /** Whether the rest of a record that starts on this line, and is open at the file's end, may still be written. */
         boolean awaitsRestOf(long line);
 
-        /** The limit on a record's length. */
         int maxBytes();
 
         String tooLongReason();

@@ -16,10 +16,7 @@ final class AmbiguousValues {
 
     private final ZoneId zone;
 
-    /**
-     * Whether decimals are known to be text. A connector writes all of them in one way, so a single value that cannot
-     * be base64 decides it.
-     */
+    /** Whether decimals are known to be text. One value that cannot be base64 decides it for the whole connector. */
     private volatile boolean hasTextDecimals;
 
     AmbiguousValues(ZoneId zone, boolean hasTextDecimals) {
@@ -45,8 +42,7 @@ final class AmbiguousValues {
     }
 
     /**
-     * Refuses a number in a timestamp column if its zone or unit is in doubt. Debezium chooses the unit by the
-     * precision of the database's column.
+     * Refuses a numeric timestamp whose zone or unit is in doubt. Debezium's unit depends on the column's precision.
      */
     void checkTimestamp(long count, ColumnReader column) throws BadRow {
         if (!zone.equals(ZoneOffset.UTC)) {
@@ -62,10 +58,7 @@ final class AmbiguousValues {
         }
     }
 
-    /**
-     * Whether the number is plausible as epoch milliseconds. Read that way, days and times of day fall near 1970, and
-     * microseconds far from it.
-     */
+    /** Whether the number is plausible as epoch milliseconds, unlike days, times of day and microseconds. */
     private static boolean isLikelyMillis(long count) {
         long day = Math.floorDiv(count, TimeUnit.DAYS.toMillis(1));
         return count == 0

@@ -30,14 +30,9 @@ record ChangeBuilder(Table table, Json json, EventRows rows, RecordKeys keys) {
         }
     }
 
-    /**
-     * The row that a change replaces or deletes.
-     *
-     * @param values null if that row had no key, so that the table never held it
-     */
+    /** The row that a change replaces or deletes. Its values are null if it had no key, and so was never held. */
     private record OldRow(@Nullable Object @Nullable [] values) {}
 
-    /** Builds the change for an insert, an update, a snapshot row or a plain row. */
     TableChange put(ChangeEvent event, @Nullable RecordKey key) throws BadRow, KeylessRow {
         if (event.after() == null) {
             throw new BadRow("the change has no row; give the new values as an object in \"after\"");
@@ -76,10 +71,7 @@ record ChangeBuilder(Table table, Json json, EventRows rows, RecordKeys keys) {
         return removal != null && moves ? new TableChange.Move(removal, upsert) : upsert;
     }
 
-    /**
-     * Compares the record's key with the table's. A single-value key that no connector made says nothing about a
-     * primary key, so it counts as the same.
-     */
+    /** Compares the record's key with the table's. A single value that no connector made counts as the same. */
     private RecordKeys.Fit fit(ChangeEvent event, @Nullable RecordKey key, @Nullable Object[] values) throws BadRow {
         RecordKeys.Fit fit = key == null ? RecordKeys.Fit.SAME : keys.observe(key, values, event.attributes());
         return key instanceof RecordKey.Fields || event.source().isOfConnector() ? fit : RecordKeys.Fit.SAME;
@@ -155,10 +147,7 @@ record ChangeBuilder(Table table, Json json, EventRows rows, RecordKeys keys) {
         return new TableChange.Upsert(keyed(values), isUndated ? OptionalLong.empty() : time, source, snapshot);
     }
 
-    /**
-     * Builds a delete. The row's time column tells only when its last version began, so the log's time is used if it is
-     * later.
-     */
+    /** Builds a delete. The time column tells only when the last version began, so a later log time wins. */
     TableChange.Delete delete(@Nullable Object[] values, ChangeSource source, OptionalLong logTime) throws BadRow {
         @Nullable Object[] dated = values;
         if (hasInfiniteTime(values) && !table.key().contains(table.time().getAsInt())) {

@@ -150,10 +150,7 @@ public final class ChangeDecoder implements FeedDecoder {
         return new Input.Change(table, origin, change, text);
     }
 
-    /**
-     * Whether unreadable text may have been a change event. A file may also hold plain rows, or lines that are not
-     * JSON, such as comments.
-     */
+    /** Whether unreadable text may have been a change event. A file may also hold plain rows or comments. */
     @Override
     public boolean mayBeChange(Origin origin, String text) {
         return !origin.isInFile()
@@ -161,19 +158,13 @@ public final class ChangeDecoder implements FeedDecoder {
                 || (!hasSeenPlainRow && OF_EVENT.matcher(text).find());
     }
 
-    /**
-     * Whether a keyless record that was taken for a plain row has a {@code before} or {@code after} object, and so is
-     * really a broken change event.
-     */
+    /** Whether a supposed plain row has a {@code before} or {@code after} object, and so is a broken change event. */
     private boolean hasRowInside(ChangeEvent event) {
         return event.after() != null
                 && OF_ROWS.matcher(new String(event.after().text(), UTF_8)).find();
     }
 
-    /**
-     * Recognises a connector's messages about itself, and returns null for any other record. A plain heartbeat carries
-     * the connector's clock, which must not advance a watermark.
-     */
+    /** Recognises a connector's own messages, or returns null. A plain heartbeat must not advance a watermark. */
     private static @Nullable TableChange notice(TopLevelFields body) {
         if (body.has("aggregate_type") && body.has("additional_data")) {
             boolean complete = "Initial Snapshot".equals(body.text("aggregate_type"))

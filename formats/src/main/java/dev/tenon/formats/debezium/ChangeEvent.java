@@ -19,9 +19,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A change event in any of its forms, or a plain row, taken apart. Its rows are not read yet.
- *
- * @param op Debezium's, or {@link #UNKNOWN_OP}
+ * A change event in any form, or a plain row, with its rows still unread. The op is Debezium's or {@link #UNKNOWN_OP}.
  */
 record ChangeEvent(
         String op,
@@ -46,11 +44,7 @@ record ChangeEvent(
 
     private static final Set<String> TRUE = Set.of("true", "t", "1", "yes", "y");
 
-    /**
-     * Takes a message apart, whichever form of event it holds.
-     *
-     * @param readsOp whether the table has a column named op, so that a plain row has that field
-     */
+    /** Takes any form of event apart. {@code readsOp} says that the table has a column named op. */
     static ChangeEvent of(Message message, boolean readsOp, Json json) throws BadRow {
         TopLevelFields body = message.body();
         if (body != null && isEnvelope(body, readsOp)) {
@@ -80,10 +74,7 @@ record ChangeEvent(
         return new ChangeEvent(op, source, before, after, message.schema(), message.attributes());
     }
 
-    /**
-     * Builds an event from a row and the fields that Debezium's ExtractNewRecordState may have added. For a delete, the
-     * row is the old one.
-     */
+    /** Builds an event from a row (for a delete, the old one) and the fields that ExtractNewRecordState adds. */
     static ChangeEvent flat(
             Function<String, @Nullable String> added,
             @Nullable RawRecord row,
@@ -150,10 +141,7 @@ record ChangeEvent(
         return op.equals(UNKNOWN_OP) && !source.isFlattened();
     }
 
-    /**
-     * Whether this is a tombstone. A record with no value counts as a delete instead if its headers say so and also say
-     * when or where it was made.
-     */
+    /** Whether this is a tombstone. A valueless record is a delete if its headers say so, with a time or position. */
     boolean isTombstone() {
         boolean isEmpty = before == null && after == null;
         return isEmpty && (isPlain() || (source.isFlattened() && !(op.equals("d") && source.hasTimeOrPosition())));

@@ -51,7 +51,6 @@ record ConnectSchema(
         return value == null || JsonValues.isNested(value) ? "" : JsonValues.text(value);
     }
 
-    /** The schema of a nested field. */
     ConnectSchema at(List<String> path) {
         ConnectSchema schema = this;
         for (String step : path) {
