@@ -9,18 +9,12 @@ public interface Backlog {
     /** For each split, the offset after its last record, as of now; empty if that cannot be learnt at present. */
     Optional<Map<String, Long>> endOffsets();
 
-    /**
-     * Returns the end offsets for a status. A status request must not be kept waiting, so recently fetched offsets are
-     * good enough.
-     */
+    /** Returns the end offsets for a status, which must not be kept waiting, so recently fetched ones will do. */
     default Optional<Map<String, Long>> recentEndOffsets() {
         return endOffsets();
     }
 
-    /**
-     * Counts the records after these offsets, using recently fetched end offsets. Returns 0 where offsets do not count
-     * records.
-     */
+    /** Counts the records after these offsets by recent end offsets, or gives 0 where offsets do not count records. */
     default long recordsAfter(Map<String, Long> committed) {
         return 0;
     }
@@ -35,10 +29,7 @@ public interface Backlog {
         return endOffsets();
     }
 
-    /**
-     * For how long a split that is read to its end still holds the watermark after it last grew, as its producer may
-     * lag.
-     */
+    /** How long a fully read split holds the watermark after it last grew, since its producer may lag. */
     default Duration quietAfter() {
         return Duration.ZERO;
     }

@@ -24,11 +24,11 @@ public record BrokerMark(Kind kind, long sentAtMicros, int number, String key, S
 
     /** The purpose of a mark. */
     public enum Kind {
-        /** To show that a partition has been delivered up to it. */
+        /** Shows that a partition has been delivered up to this mark. */
         BARRIER,
-        /** To learn the number of partitions. */
+        /** Helps to count the partitions. */
         COUNT,
-        /** To learn whether the Trigger is ordered. */
+        /** Tests whether the Trigger is ordered. */
         ORDER
     }
 

@@ -11,20 +11,14 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Posts one pipeline's marks after its ticks, and commits those that come back. {@link Barriers} decides which marks to
- * post.
- */
+/** Posts the marks that {@link Barriers} chooses after a pipeline's ticks, and commits those that come back. */
 public final class BrokerMarks {
     /** Posts marks to the Broker that the events come from. */
     public interface Poster {
         /** Completes once the Broker has the mark, or fails with a message for the user. It does not block. */
         CompletableFuture<Void> post(BrokerMark mark);
 
-        /**
-         * Explains why a failed post means that marks cannot be used at all. Returns null if the failure could be an
-         * outage of a Kafka broker.
-         */
+        /** Explains why a failed post means that marks cannot be used at all, or is null if it could be an outage. */
         @Nullable
         String whyUnusable();
     }
@@ -47,11 +41,7 @@ public final class BrokerMarks {
     private final Barriers barriers;
     private final AtomicReference<@Nullable Outage> unstored = new AtomicReference<>();
 
-    /**
-     * Creates the marks of one pipeline.
-     *
-     * @param runner holds the header that has the pipeline's watermark
-     */
+    /** The runner must be the one whose header has the pipeline's watermark. */
     BrokerMarks(Pipeline pipeline, TransactionRunner runner, Poster poster) {
         this.barriers = new Barriers(pipeline.feeds());
         this.runner = runner;
@@ -68,11 +58,7 @@ public final class BrokerMarks {
         return runner.amend(transaction -> Barriers.returned(transaction.header(), mark, at, transaction.nowMicros()));
     }
 
-    /**
-     * Runs a tick, and then posts the marks that the watermark waits for.
-     *
-     * @param isDue see {@link Barriers#toSend}
-     */
+    /** Runs a tick, and then posts the marks that the watermark waits for; see {@link Barriers#toSend}. */
     void around(Runnable tick, BooleanSupplier isDue) {
         storeOutage();
         try {
@@ -103,10 +89,7 @@ public final class BrokerMarks {
         unstored.compareAndSet(outage, null);
     }
 
-    /**
-     * Commits the marks that are due, and only then posts them, so that they follow every event which that commit had
-     * seen.
-     */
+    /** Commits the due marks before posting them, so that they follow every event which that commit had seen. */
     @SuppressWarnings("FutureReturnValueIgnored") // A failure is recorded as an outage, which the next tick stores.
     private void send(boolean isDue) {
         List<BrokerMark> marks = runner.transact(

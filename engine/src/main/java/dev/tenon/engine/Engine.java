@@ -56,11 +56,7 @@ public final class Engine {
     private volatile @Nullable Full full;
     private volatile @Nullable BrokerMarks marks;
 
-    /**
-     * Creates an engine with the default tuning.
-     *
-     * @param executor runs shared commits, and the store calls that follow a sink's answer
-     */
+    /** Uses the default tuning. The executor runs shared commits, and the store calls after a sink's answer. */
     public Engine(Pipeline pipeline, Store store, Sink sink, Clock clock, EngineSettings settings, Executor executor) {
         this(pipeline, store, sink, clock, settings, executor, Tuning.DEFAULT);
     }
@@ -105,16 +101,12 @@ public final class Engine {
         refused.store();
     }
 
-    /**
-     * Has each tick ask how much of a feed is unread. Every replica that ticks must watch a feed that has a backlog.
-     */
+    /** Has each tick ask how much of a feed is unread. Every replica that ticks must watch each backlog. */
     public void watch(Feed feed, Backlog backlog) {
         backlogs.put(feed, backlog);
     }
 
-    /**
-     * Sets whether this engine's ticks let a {@code retention} expire. By default they do, unless files are being read.
-     */
+    /** Sets whether ticks let a {@code retention} expire. By default they do, unless files are being read. */
     public void letRetentionRun(boolean runs) {
         context.watermarks()
                 .setRetentionClock(runs ? Watermarks.RetentionClock.RUNS : Watermarks.RetentionClock.STANDS);
@@ -125,10 +117,7 @@ public final class Engine {
         context.watermarks().setTimerPeriod(period);
     }
 
-    /**
-     * Declares that this process takes no posted events and has no timer, so its uptime does not show that those feeds
-     * are quiet.
-     */
+    /** Says that this process takes no posted events and has no timer, so its uptime is not their quiet time. */
     public void onlyReads() {
         context.watermarks().setOnlyReads();
     }
@@ -209,10 +198,7 @@ public final class Engine {
         runTick(() -> state.tick(backlogs, now() + Times.micros(timeLimit)));
     }
 
-    /**
-     * Runs a tick that no caller waits for. With shards, it may be skipped while other replicas or a source reader are
-     * ticking.
-     */
+    /** Runs a tick that nobody waits for. With shards, it may be skipped while other replicas or a reader tick. */
     public void tickOnTimer(Duration timeLimit) {
         runTick(() -> state.tickOnTimer(backlogs, now() + Times.micros(timeLimit)));
     }
@@ -246,11 +232,7 @@ public final class Engine {
         return backlogs.isEmpty() ? state.idleVersion() : OptionalLong.empty();
     }
 
-    /**
-     * Returns when a tick will next have work. It uses the state that this replica last saw, so call it after a tick.
-     *
-     * @param pingPeriod how often something wakes the pipeline in any case
-     */
+    /** Returns when a tick will next have work, given a ping every period. Call it after a tick, for fresh state. */
     public WakeSchedule wakeSchedule(Duration pingPeriod) {
         TransactionRunner.View view = state.lastView();
         return NextDue.of(pipeline(), context.watermarks(), view, state.lead().now(), pingPeriod);
@@ -283,10 +265,7 @@ public final class Engine {
         return StatusReader.of(context.pipeline(), view, context.watermarks(), context.settings(), storeFull, now);
     }
 
-    /**
-     * Returns the status together with all other measurements. It reads more than the header, and its cost is metered
-     * as a read.
-     */
+    /** Returns the status with all other measurements. It reads more than the header, and is metered as a read. */
     public Report report() {
         return meter.asRead(() -> {
             TransactionRunner.View view = state.view();

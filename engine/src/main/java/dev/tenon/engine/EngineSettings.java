@@ -44,10 +44,7 @@ public record EngineSettings(
                 : with(tickPeriod, () -> stores.defaultStateLimit(pipeline.shards()));
     }
 
-    /**
-     * Returns settings under which every gap between ticks counts as running time. They suit a run that first reads
-     * everything that has arrived since the previous run.
-     */
+    /** Counts every gap between ticks as running time, for a run that first reads all that came since the last. */
     public EngineSettings countingEveryGap() {
         return with(ChronoUnit.CENTURIES.getDuration(), stateLimit);
     }

@@ -18,9 +18,7 @@ import java.util.stream.Collectors;
 /** Lets requests that come while a commit is under way share the next one. It uses a thread only while it has work. */
 final class GroupCommit {
     private static final int MAX_INPUTS = 4096;
-    /**
-     * A commit costs as much as several requests, so while requests overlap, a small group waits this long for more.
-     */
+    /** A commit costs as much as several requests, so while they overlap, a small group waits this long for more. */
     private static final long LINGER_MICROS = 400;
 
     private static final int SMALL_GROUP = 8;
@@ -35,11 +33,7 @@ final class GroupCommit {
     private final AtomicBoolean running = new AtomicBoolean();
     private volatile boolean lastWasShared;
 
-    /**
-     * Creates a group commit.
-     *
-     * @param onRefusal is called with refused inputs before their senders are told to retry
-     */
+    /** {@code onRefusal} is called with refused inputs before their senders are told to retry. */
     GroupCommit(
             Function<List<Input>, CompletableFuture<Void>> ingest,
             BiConsumer<List<Input>, Refusal> onRefusal,

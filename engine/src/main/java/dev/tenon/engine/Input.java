@@ -39,11 +39,7 @@ public sealed interface Input {
         Origin origin();
     }
 
-    /**
-     * A stream row, with a value for each declared column. The engine rejects it if its time is NULL or too far ahead.
-     *
-     * @param raw the record that it was read from, where that is at hand
-     */
+    /** A stream row, with its raw record if at hand. The engine rejects it if its time is NULL or too far ahead. */
     record StreamRow(
             Source feed,
             Origin origin,
@@ -102,9 +98,7 @@ public sealed interface Input {
         }
     }
 
-    /**
-     * A source's record that has no row and needs no report, such as a heartbeat. It only advances its split's offset.
-     */
+    /** A source's record with no row and no report, such as a heartbeat. It only advances its split's offset. */
     record Skipped(Source feed, Origin origin) implements Input {}
 
     /**
@@ -131,9 +125,7 @@ public sealed interface Input {
     /** Says that the table has been read up to where its origin ended after the {@link Mark} with this number. */
     record MarkReached(Table feed, long number) implements Input {}
 
-    /**
-     * Moves a split to {@code nextOffset} when no further record lies before it, as after a Kafka transaction marker.
-     */
+    /** Moves a split to {@code nextOffset} when no record lies before it, as after a Kafka transaction marker. */
     record Advance(
             Feed feed,
             Split split,
@@ -144,16 +136,10 @@ public sealed interface Input {
         }
     }
 
-    /**
-     * Restores the greatest event time of a file's split, which may have been dropped. It precedes the file's further
-     * rows.
-     */
+    /** Restores the greatest event time of a file's split, which may have been dropped, before its further rows. */
     record Resume(Feed feed, Split split, long greatestMicros) implements Input {}
 
-    /**
-     * Says that a reader has given all rows up to this event time, and caps the feed's watermark there. It is for a
-     * feed whose rows come in batches that are not in time order.
-     */
+    /** Caps a feed's watermark at the time up to which all rows are given, where batches are not in time order. */
     record Watermark(Feed feed, long micros) implements Input {}
 
     /**

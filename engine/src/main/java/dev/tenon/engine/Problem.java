@@ -2,11 +2,7 @@ package dev.tenon.engine;
 
 import java.util.Locale;
 
-/**
- * A reason why a pipeline is not moving, other than that its input has not come.
- *
- * @param text what has happened, and what to do
- */
+/** A reason why a pipeline is not moving, other than a lack of input. The text says what happened and what to do. */
 public record Problem(Cause cause, String text) {
     /** The causes, from the most to the least severe. */
     public enum Cause {

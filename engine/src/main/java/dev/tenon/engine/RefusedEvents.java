@@ -31,10 +31,7 @@ final class RefusedEvents {
     private final Clock clock;
     private final Executor executor;
 
-    /**
-     * The events that are not stored yet, by feed and event id. Only ids and times are kept, since an outage can refuse
-     * many.
-     */
+    /** The events not yet stored, by feed and id. Only their times are kept, since an outage can refuse many. */
     private final Map<Feed, Map<Origin, AwaitedRetries.Refused>> unstored = new HashMap<>();
 
     private long firstMicros;
@@ -88,8 +85,7 @@ final class RefusedEvents {
     }
 
     /**
-     * Stores like {@link #store}, but does not throw. After a refusal the events wait for a later attempt, unless the
-     * pipeline has stopped.
+     * Like {@link #store}, but after a refusal the events wait for a later attempt, unless the pipeline has stopped.
      */
     private void tryToStore() {
         try {

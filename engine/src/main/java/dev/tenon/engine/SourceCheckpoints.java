@@ -13,19 +13,13 @@ import java.util.Objects;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The positions that readers commit under their leases, as text. They are one stored map, whose fields are
- * {@code LEASE/KEY}.
- */
+/** The positions that readers commit under their leases, as text in one map whose fields are {@code LEASE/KEY}. */
 public final class SourceCheckpoints {
     private static final String MAP = "notes";
 
     private SourceCheckpoints() {}
 
-    /**
-     * Reads each lease's checkpoints, keyed by the lease's name. It needs no pipeline, so it also works on state that
-     * no longer fits its pipeline.
-     */
+    /** Reads the checkpoints by lease name. It also works on state that no longer fits its pipeline. */
     public static Map<String, Map<String, String>> of(Store store) {
         return new StateAccess(store).read(SourceCheckpoints::read).orElse(Map.of());
     }

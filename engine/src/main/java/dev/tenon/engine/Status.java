@@ -49,7 +49,6 @@ public record Status(
         Map<String, SlotLag> slotLags,
         List<Expected> expectations,
         @Nullable Redelivery redelivery) {
-    /** The figures of one of the pipeline's feeds. */
     public FeedStatus feed(Feed feed) {
         return Objects.requireNonNull((feed instanceof Table ? tables : sources).get(feed.name()));
     }

@@ -32,11 +32,7 @@ import org.jspecify.annotations.Nullable;
 final class StatusReader {
     private StatusReader() {}
 
-    /**
-     * Builds the status from a view of the state.
-     *
-     * @param storeFull why the store has lately refused this process's events, if it has
-     */
+    /** Builds the status. {@code storeFull} says why the store has lately refused events, if it has. */
     static Status of(
             Pipeline pipeline,
             View view,

@@ -16,10 +16,7 @@ public final class DiskClientStores implements Stores {
         this.clock = clock;
     }
 
-    /**
-     * Opens the stores. {@code roots} maps a pipeline's name to the parent of its state folder. Nothing is created
-     * there until a commit.
-     */
+    /** Opens the stores. {@code roots} gives the parent of each state folder, which only a commit creates. */
     public static Stores open(Function<String, Path> roots, Clock clock) {
         return new DiskClientStores(roots, clock);
     }

@@ -19,7 +19,6 @@ interface Maps {
 
     void drop(String map);
 
-    /** Drops every map. */
     void clear();
 
     /** Returns the maps of one shard, which are separate from these. */

@@ -146,10 +146,7 @@ final class RedisCalls {
         nodes.close();
     }
 
-    /**
-     * Runs a script atomically. Kvrocks stores a script's writes one by one, so a crash could leave half of them; there
-     * the script is wrapped in MULTI and EXEC.
-     */
+    /** Runs a script atomically. Kvrocks stores its writes one by one, so there it is wrapped in MULTI and EXEC. */
     private static Future<Response> runWhole(RedisSafety.Server server, RedisConnection connection, Request script) {
         if (!server.info().isKvrocks()) {
             return connection.send(script);
@@ -162,9 +159,7 @@ final class RedisCalls {
                         : Future.succeededFuture(reply));
     }
 
-    /**
-     * Waits until replicas have the connection's last write. Replication is ordered, so that covers all earlier ones.
-     */
+    /** Waits until replicas have the connection's last write, and so all earlier ones, as replication is ordered. */
     private static Future<Void> awaitReplicas(RedisConnection connection, int replicas) {
         return connection
                 .send(Request.cmd(Command.WAIT).arg(replicas).arg(REPLICAS_LIMIT_MILLIS))

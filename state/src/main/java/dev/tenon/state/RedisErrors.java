@@ -49,10 +49,7 @@ final class RedisErrors {
                 "Redis at %s %s (%s); %s".formatted(address, state, shown, fix(problem)));
     }
 
-    /**
-     * Explains why a reachable server refuses a command, with the fix, or returns null. In an error from a script, the
-     * code need not come first.
-     */
+    /** Explains a server's refusal, with the fix, or returns null. A script's error need not start with its code. */
     private static @Nullable String condition(String problem) {
         if (problem.startsWith(UNSAFE)) {
             return problem.substring(UNSAFE.length());

@@ -40,10 +40,7 @@ record RedisInfo(
                 Long.parseLong(fields.getOrDefault("maxmemory", "0")));
     }
 
-    /**
-     * Whether a listed replica could be promoted. A backup tool is listed too, but has no port, and a replica that is
-     * still syncing has no data yet.
-     */
+    /** Whether a listed replica could be promoted, unlike a backup tool, which has no port, or one still syncing. */
     private static boolean canTakeOver(String replica) {
         return !replica.contains("port=0,") && !replica.matches(".*state=(?!online).*");
     }

@@ -176,9 +176,7 @@ final class RedisNodes {
         return node.send(request).timeout(ASK_SECONDS, TimeUnit.SECONDS);
     }
 
-    /**
-     * Builds a node's address. A node that does not know its own host leaves it out, and means the host that was asked.
-     */
+    /** Builds a node's address. A node that does not know its own host leaves it out, meaning the host asked. */
     private static String address(String host, String port, String askedAt) {
         if (host.isEmpty()) {
             return askedAt.substring(0, askedAt.lastIndexOf(':') + 1) + port;

@@ -7,10 +7,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Whether each server may be trusted with a commit, and how many replicas must have it. Settings can change at any
- * time.
- */
+/** Tracks whether each server may take a commit, and how many replicas must have it, as settings can change. */
 final class RedisSafety {
     private static final long FRESH_NANOS = TimeUnit.SECONDS.toNanos(1);
     private static final String FORGETS =
@@ -72,9 +69,7 @@ final class RedisSafety {
                 || servers.values().stream().anyMatch(server -> server.replicas() > 0);
     }
 
-    /**
-     * Estimates the memory of the masters that this many shards can use; {@link Long#MAX_VALUE} if there is no limit.
-     */
+    /** Estimates the memory of the masters that these shards can use, or {@link Long#MAX_VALUE} for no limit. */
     long memoryFor(int shards) {
         long least = Long.MAX_VALUE;
         int masters = 0;

@@ -76,10 +76,7 @@ final class RedisStore implements Store {
         call("passTurn", script -> script.arg(replica));
     }
 
-    /**
-     * Reads without a script. State versions never repeat, so one that is current after the reads was current
-     * throughout.
-     */
+    /** Reads without a script. State versions never repeat, so one that is current afterwards was so throughout. */
     @Override
     public @Nullable List<List<byte @Nullable []>> load(long stateVersion, List<Read> reads) {
         List<Request> requests = new ArrayList<>();
@@ -180,10 +177,7 @@ final class RedisStore implements Store {
                 .toList();
     }
 
-    /**
-     * Returns a shard whose tag hashes into the middle of its share of the cluster's slots, so that equal masters get
-     * equal numbers of shards.
-     */
+    /** Gives a shard a tag in the middle of its share of the cluster's slots, so that masters get equal shares. */
     @Override
     public Store shard(int index, int count) {
         for (int salt = 0; ; salt++) {
@@ -195,9 +189,7 @@ final class RedisStore implements Store {
         }
     }
 
-    /**
-     * Removes all keys, with the head last. If it went while rows remained, a new state would take them for its own.
-     */
+    /** Removes all keys, the head last. If it went while rows remained, a new state would take them for its own. */
     @Override
     public void erase() {
         String cursor = "0";

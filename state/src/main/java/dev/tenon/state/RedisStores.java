@@ -20,11 +20,7 @@ public final class RedisStores implements Stores {
         this.ownVertx = ownVertx;
     }
 
-    /**
-     * Connects on first use, and again after a failure.
-     *
-     * @throws IllegalArgumentException if the URL is not a Redis URL
-     */
+    /** Connects on first use, and again after a failure. A bad URL throws {@link IllegalArgumentException}. */
     public static RedisStores connect(Vertx vertx, String url, Durability durability) {
         return new RedisStores(new RedisCalls(vertx, RedisUrl.parse(url).with(durability)), null);
     }
@@ -74,10 +70,7 @@ public final class RedisStores implements Stores {
         });
     }
 
-    /**
-     * Allows half of Redis's memory. Redis needs the rest for its overhead on each row, the outbox, and the pages that
-     * are copied during a rewrite.
-     */
+    /** Allows half of Redis's memory. The rest is for row overhead, the outbox and pages copied in a rewrite. */
     @Override
     public long defaultStateLimit(int shards) {
         long memory = redis.safety().memoryFor(shards);

@@ -69,11 +69,7 @@ record RedisUrl(
             "db");
     private static final int LAST_PORT = 65_535;
 
-    /**
-     * Parses a Redis URL.
-     *
-     * @throws IllegalArgumentException with the cause and the fix
-     */
+    /** Parses a Redis URL, or throws {@link IllegalArgumentException} with the cause and the fix. */
     static RedisUrl parse(String text) {
         Matcher url = URL.matcher(text.strip());
         if (!url.matches()) {

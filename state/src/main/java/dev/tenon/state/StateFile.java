@@ -22,9 +22,7 @@ import org.jspecify.annotations.Nullable;
  * changes a page in place. Only {@link #sync} writes, so the file has all of a commit or none. It is not thread-safe.
  */
 final class StateFile {
-    /**
-     * After a crash MVStore finds its newest chunk by a chain through up to 20 older ones, which must still be there.
-     */
+    /** After a crash MVStore finds its newest chunk through up to 20 older ones, which must still be there. */
     private static final int VERSIONS_KEPT = 24;
 
     private static final int MIN_LIVE_PERCENT = 50;
@@ -55,7 +53,6 @@ final class StateFile {
         synced = new RandomAccessFile(folder.synced().toFile(), "rw");
     }
 
-    /** Opens the file, and creates it if there is none. */
     static StateFile open(StateFolder folder, int cacheMegabytes, Clock clock) throws IOException {
         long syncedVersion = syncedVersion(folder.synced());
         boolean isNew = !Files.exists(folder.data());
@@ -133,10 +130,7 @@ final class StateFile {
         return true;
     }
 
-    /**
-     * Moves the live pages out of chunks that are mostly dead, at the pace of the writes, so that their space is used
-     * again.
-     */
+    /** Moves live pages out of mostly dead chunks, at the pace of the writes, so that their space is used again. */
     private void compactNowAndThen() {
         bytesSinceCompaction += file.getUnsavedMemory();
         if (++syncsSinceCompaction >= SYNCS_BETWEEN_COMPACTIONS || bytesSinceCompaction >= COMPACTION_BYTES) {

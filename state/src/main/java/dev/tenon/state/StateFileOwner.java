@@ -10,10 +10,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A pipeline's state file while this process has it. It answers this process's calls, and those of others over a
- * socket.
- */
+/** A pipeline's state file while this process has it. It answers calls from here, and from others over a socket. */
 final class StateFileOwner {
     private static final Executor THREADS = Executors.newCachedThreadPool(work -> {
         Thread thread = new Thread(work, "tenon-state");

@@ -13,11 +13,7 @@ import java.util.Objects;
 import org.h2.mvstore.DataUtils;
 import org.h2.mvstore.MVStoreException;
 
-/**
- * The files of one pipeline's state on disk, and what to tell the user when they fail.
- *
- * @param root holds a folder for each pipeline
- */
+/** The files of one pipeline's state, in its folder under {@code root}, and what to tell the user when they fail. */
 record StateFolder(Path root, String pipeline) {
     Path path() {
         return root.resolve(pipeline);

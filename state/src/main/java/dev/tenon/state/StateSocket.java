@@ -21,17 +21,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.UnaryOperator;
 
-/**
- * A connection over the Unix domain socket in a state's folder, which carries {@link StoreCalls} to the process that
- * has the file.
- */
+/** A Unix socket connection in a state's folder, which carries {@link StoreCalls} to the process that has the file. */
 final class StateSocket implements Closeable {
     /** The lowest limit that any system puts on a socket's path, less a margin. */
     private static final int MAX_PATH_BYTES = 100;
 
-    /**
-     * Limits each read or write, because the JDK copies through a buffer of that size and keeps one for each thread.
-     */
+    /** Limits each read or write, since the JDK keeps a buffer of that size for each thread. */
     private static final int PIECE_BYTES = 256 << 10;
 
     private static final long REPLY_SECONDS = 30;

@@ -39,10 +39,7 @@ public interface Store {
      */
     Scanned scan(String map, String cursor, int count);
 
-    /**
-     * Applies a commit atomically and releases the commit lock. Returns the outbox's new size, or null if the commit
-     * was not applied.
-     */
+    /** Commits atomically and releases the commit lock. Returns the outbox's new size, or null if not applied. */
     @Nullable
     OutboxSize commit(Commit commit);
 
@@ -110,8 +107,7 @@ public interface Store {
     record Trouble(String problem, long sinceMicros) {}
 
     /**
-     * A read of some fields of a map, which returns each field's value or null. With no fields, it returns the map's
-     * field names instead, up to {@code mostNames} of them.
+     * A read of a map's fields, each giving its value or null. With no fields, it gives up to {@code mostNames} names.
      */
     record Read(String map, List<byte[]> fields, int mostNames) {
         public static final int ALL = Integer.MAX_VALUE;

@@ -8,9 +8,7 @@ import java.util.Map;
 public interface Stores extends AutoCloseable {
     Store of(String pipelineName);
 
-    /**
-     * Returns these pipelines' state versions in as few round trips as possible, omitting any not available at once.
-     */
+    /** Returns these pipelines' state versions in few round trips, omitting any that is not available at once. */
     default Map<String, Long> stateVersions(List<String> pipelineNames) {
         Map<String, Long> stateVersions = new HashMap<>();
         for (String name : pipelineNames) {

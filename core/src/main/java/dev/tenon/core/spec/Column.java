@@ -42,7 +42,6 @@ public record Column(
     /** SQL whose slots are the feed's columns, by position. It reads no computed column that comes after it. */
     public record Computed(Expr expr) implements Reads {}
 
-    /** A column that reads the field of its own name. */
     public static Column of(String name, Type type) {
         return new Column(name, type, new Field(List.of(name)), ChronoUnit.MILLIS, null);
     }

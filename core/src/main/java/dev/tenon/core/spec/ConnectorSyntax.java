@@ -5,9 +5,7 @@ import java.util.Optional;
 
 /** How a connector is written in a pipeline file. It has the part for {@code from}, that for {@code to}, or both. */
 public interface ConnectorSyntax {
-    /**
-     * Returns a valid placeholder for a key that a variable sets, so that the file can be checked without the variable.
-     */
+    /** Returns a valid placeholder for a key that a variable sets, so the file can be checked without it. */
     default Optional<String> standIn(String key, String variable) {
         return Optional.empty();
     }

@@ -8,11 +8,7 @@ import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Something that should be true of a source's rows, or of the results.
- *
- * @param source null for the results, whose columns are those of the select list
- */
+/** Something that should be true of a source's rows or, if the source is null, of the results. */
 public record Expectation(String name, @Nullable String source, Rule rule, Otherwise otherwise) {
     public static final String NEW_FIELDS = "new-fields";
 

@@ -8,7 +8,6 @@ import org.jspecify.annotations.Nullable;
 public sealed interface Feed permits Source, Table {
     String name();
 
-    /** The columns and how their values are read. */
     Schema schema();
 
     ChangeFormat format();

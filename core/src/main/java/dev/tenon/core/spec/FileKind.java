@@ -2,9 +2,7 @@ package dev.tenon.core.spec;
 
 import dev.tenon.core.plan.Plan;
 
-/**
- * Parses the settings of the built-in file connector: {@code file: {path: orders.csv}}, or {@code file: orders.csv}.
- */
+/** Parses the built-in file connector's settings: {@code file: {path: orders.csv}}, or {@code file: orders.csv}. */
 public class FileKind implements ConnectorSyntax.OfSource, ConnectorSyntax.OfSink {
     @Override
     public SourceKind kind() {

@@ -43,11 +43,7 @@ public enum Limit {
         return usual;
     }
 
-    /**
-     * Reads the limit from the environment, or returns its default.
-     *
-     * @throws IllegalArgumentException with a message for the user, if the variable's value is not valid
-     */
+    /** Reads the limit, or its default. A bad value throws {@link IllegalArgumentException}, worded for the user. */
     public long in(Map<String, String> environment) {
         String text = environment.getOrDefault(variable(), "").strip();
         return text.isEmpty() ? usual : parse(variable(), text);

@@ -6,10 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/**
- * One value of a pipeline file, as a connector reads it. If the value is not what a method expects, the method throws
- * an error with the value's line and column.
- */
+/** One value of a pipeline file. A method that finds it unfit throws an error with the value's line and column. */
 public interface Setting {
     /** The keys that lead here, such as {@code sources.orders.from.kafka.topic}. */
     String name();

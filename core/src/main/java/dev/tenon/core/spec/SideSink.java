@@ -4,11 +4,7 @@ import java.time.Duration;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A sink for something other than results.
- *
- * @param keep how long rows are kept there; null means for ever, or as the sink decides
- */
+/** A sink for something other than results. A null {@code keep} keeps rows for ever, or as the sink decides. */
 public record SideSink(To to, @Nullable Duration keep) {
 
     /** What a side sink takes. */

@@ -39,7 +39,6 @@ public record Table(
         this(name, schema, key, time, watermark, idle, from, null, ChangeFormat.DETECTED);
     }
 
-    /** Returns the names of the key's columns, for a message. */
     public String keyNames() {
         return key.stream()
                 .map(position -> schema.columns().get(position).name())

@@ -153,11 +153,7 @@ public final class ChangeOrder {
         return false;
     }
 
-    /**
-     * Ends the open snapshots that pass a test, and deletes the rows that they did not deliver again.
-     *
-     * @param nowMicros stands in for the time of a snapshot that gives none
-     */
+    /** Ends the chosen open snapshots, at {@code nowMicros} if they give no time, and deletes the rows they lack. */
     public void endSnapshots(Predicate<ConnectorSnapshot> which, long nowMicros) {
         for (ConnectorSnapshot snapshot : snapshots) {
             if (snapshot.isOpen && which.test(snapshot)) {
@@ -237,10 +233,7 @@ public final class ChangeOrder {
         return tableNames().size() > 1 ? table : 0;
     }
 
-    /**
-     * Negative if an arriving change comes before a stored one of its key, positive if after it, and zero if they have
-     * one place, as a repeat does.
-     */
+    /** Negative if an arriving change comes before the stored one, positive if after it, and zero for a repeat. */
     int compare(Provenance change, boolean deletes, Provenance stored, boolean storedDeletes) {
         if (stored.epoch() < loadEpoch) {
             return 1;
@@ -314,10 +307,7 @@ public final class ChangeOrder {
                 && stored.position().server() != server;
     }
 
-    /**
-     * Detects a restarted log. A change that was made after another had been read is the later one, so if its position
-     * is lower, it comes from another log.
-     */
+    /** Detects a restarted log, by a change that was made after another was read but has a lower position. */
     private static boolean hasGoneBack(Provenance change, Provenance stored) {
         return change.partition() != 0 && isEarlier(stored.readTime(), change.logTime() - SKEW_MICROS);
     }

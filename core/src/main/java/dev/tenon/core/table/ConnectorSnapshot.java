@@ -106,9 +106,7 @@ public final class ConnectorSnapshot {
         return isLower && change.logTime() < firstTime - (change.partition() == 0 ? WIDE_MARGIN_MICROS : 0);
     }
 
-    /**
-     * Whether a change that was stored before this snapshot arrived is still newer, because its partition was ahead.
-     */
+    /** Whether a change stored before this snapshot arrived is still newer, because its partition was ahead. */
     boolean isBeforeStored(Provenance change) {
         boolean isLoneTombstone = change.kind() == Provenance.Kind.TOMBSTONE && change.logTime() == Times.BEGINNING;
         if (isLoneTombstone || !isInAnotherPartition(change)) {

@@ -71,10 +71,7 @@ public record Provenance(
         return readTime == Times.BEGINNING ? logTime : readTime;
     }
 
-    /**
-     * Returns the position, except for a snapshot row. A transaction that was open during a snapshot has positions
-     * before the snapshot's, so the snapshot's position cannot order changes.
-     */
+    /** Returns the position, except for a snapshot row, since a transaction open during a snapshot lies before it. */
     private LogPosition logPosition() {
         return kind == Kind.SNAPSHOT || kind == Kind.UNMARKED ? LogPosition.UNKNOWN : position;
     }

@@ -99,9 +99,7 @@ public sealed interface TableChange {
     record LoadBegins(long id, OptionalLong time, boolean replacesPast) implements TableChange {}
 
     /**
-     * The origin has been read whole, so the keys that it lacks are deleted.
-     *
-     * @param id that of the load; zero for a first reading, which needs no {@link LoadBegins}
+     * The origin has been read whole, so the keys that it lacks are deleted. A first reading has id zero and no begin.
      */
     record LoadEnds(long id) implements TableChange {
         /** Ends whichever load is under way. */
@@ -113,7 +111,7 @@ public sealed interface TableChange {
 
     /** Whether a row is part of a snapshot. */
     enum Snapshot {
-        /** A change. */
+        /** An ordinary change, outside any snapshot. */
         NO,
         /** A plain row, which is part of the load if one is under way, and else a change. */
         PLAIN,

@@ -1,13 +1,10 @@
 package dev.tenon.core.table;
 
-/**
- * Marks all earlier rows as deleted from a time on. One marker stands for them all, so it also deletes a row whose
- * change arrives after it.
- */
+/** Marks all earlier rows as deleted from a time on, even those whose changes arrive after the marker. */
 public record TruncateMarker(Cause cause, long timeMicros, Provenance provenance) {
     /** What deleted the rows. */
     public enum Cause {
-        /** Tenon has read the origin whole. */
+        /** A load has ended, so the rows that it did not deliver are deleted. */
         LOAD,
         SNAPSHOT,
         TRUNCATE

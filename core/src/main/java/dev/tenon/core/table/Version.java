@@ -54,10 +54,7 @@ public record Version(
         return given;
     }
 
-    /**
-     * Adjusts this version to follow another: its time is no earlier, and its inherited values are filled in. Returns
-     * the same object if that changes nothing.
-     */
+    /** Adjusts this version to follow another in time and inherit its values. It returns itself if unchanged. */
     public Version after(Version before) {
         @Nullable Object[] filled = values;
         if (values != null && inherited != null) {

@@ -16,7 +16,7 @@ public final class VersionHistory {
     /** What came of adding a change. */
     public enum Outcome {
         ADDED,
-        /** It was there already, or has no effect. */
+        /** The change was there already, or has no effect. */
         KNOWN,
         /** The change belongs to a second row with the same key, and was not added. */
         KEY_TAKEN
@@ -145,7 +145,6 @@ public final class VersionHistory {
         return true;
     }
 
-    /** Forgets every version. */
     public void clear() {
         tree.clear();
     }
@@ -171,9 +170,7 @@ public final class VersionHistory {
         });
     }
 
-    /**
-     * Returns the earliest time at which {@link #prune} would remove more than it does now, or at which the row ends.
-     */
+    /** Returns the earliest time at which {@link #prune} would remove more, or at which the row ends. */
     public long nextPruning(long earliestNeeded, ChangeOrder order) {
         if (tree.root() instanceof VersionTree.Branch branch) {
             return branch.children().get(1).timeMicros();

@@ -144,10 +144,7 @@ public final class VersionTree {
         return goesOn;
     }
 
-    /**
-     * Removes the leaves that end before a time's version, and lets the editor shorten the first that is left. Returns
-     * whether anything changed.
-     */
+    /** Removes the leaves before a time's version, lets the editor shorten the next, and says if anything changed. */
     boolean dropBefore(long timeMicros, Predicate<List<Version>> shortens) {
         boolean isChanged = dropBefore(root, UpTo.time(timeMicros), shortens);
         while (root instanceof Branch branch && branch.children().size() == 1) {
@@ -200,10 +197,7 @@ public final class VersionTree {
         pages.remove(page);
     }
 
-    /**
-     * Splits an overfull node and returns its new sibling, or null. Versions mostly arrive in order, so the newest page
-     * is left full, and any other is halved.
-     */
+    /** Splits an overfull node, or returns null. Versions mostly come in order, so the newest page is left full. */
     private static @Nullable Node split(Node node, boolean isNewest) {
         if (node instanceof Branch branch) {
             int size = branch.children().size();

@@ -40,11 +40,7 @@ final class ArchivedChangeCodec {
 
     private ArchivedChangeCodec() {}
 
-    /**
-     * Encodes a change.
-     *
-     * @param loadMicros when the table's latest load began, which orders the records of different loads
-     */
+    /** Encodes a change. {@code loadMicros}, when the table's latest load began, orders different loads' records. */
     static Written write(TableChange change, long loadMicros, Function<@Nullable Object[], String> rows) {
         OptionalLong load = Times.known(loadMicros);
         if (change instanceof Upsert upsert) {

@@ -16,10 +16,7 @@ import java.util.TreeMap;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The history of a pipeline's definitions, stops, resets and other such events. Each entry is committed together with
- * the change that it describes.
- */
+/** The history of a pipeline's definitions, stops and resets. Each entry is committed with the change it describes. */
 public final class Journal {
     private static final String MAP = "journal";
     private static final String ENTRIES = "journal:entries";

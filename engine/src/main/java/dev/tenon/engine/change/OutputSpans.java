@@ -7,15 +7,9 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 
-/**
- * The spans of event time whose results a pipeline sends. It sends all of them, until a cutover leaves some to another
- * pipeline.
- */
+/** The spans of event time whose results a pipeline sends: all of them, until a cutover leaves some to another. */
 public final class OutputSpans {
-    /**
-     * The prefix of header numbers whose names end in a time. The value is 1 if results are sent from then on, and 0 if
-     * not.
-     */
+    /** The prefix of header numbers that end in a time, and are 1 if results are sent from then on and 0 if not. */
     private static final String SWITCH = "emit:";
 
     private static final String LATEST = "latestResult";
@@ -47,9 +41,7 @@ public final class OutputSpans {
                 && !switches.tailMap(timeMicros, false).containsValue(!sends);
     }
 
-    /**
-     * Replaces whatever was set from this time on. A pipeline that takes over for the first time sends nothing earlier.
-     */
+    /** Replaces what was set from this time on. A pipeline that first takes over sends nothing earlier. */
     public static void set(Header header, long timeMicros, boolean sends) {
         OutputSpans spans = of(header);
         if (spans.switches.isEmpty()) {

@@ -20,10 +20,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 
-/**
- * One complete definition of a pipeline: the state descriptor that its stored rows depend on, and a description of the
- * rest.
- */
+/** One definition of a pipeline: the state descriptor that its rows depend on, and a description of the rest. */
 public record Revision(StateDescriptor descriptor, int shards, Map<String, Property> description) {
     private static final byte[] FIELD = {'r'};
 
@@ -45,10 +42,7 @@ public record Revision(StateDescriptor descriptor, int shards, Map<String, Prope
         return edits;
     }
 
-    /**
-     * Returns the revision with which a replica last opened the state, but with the rows' present layouts. It is empty
-     * if there is no state.
-     */
+    /** Returns the revision that last opened the state, with the rows' present layouts, or empty if there is none. */
     public static Optional<Revision> running(Transaction transaction) {
         return read(transaction, StateDescriptor.field()).map(rows -> {
             Map<String, Property> all =

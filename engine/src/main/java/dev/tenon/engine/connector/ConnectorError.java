@@ -2,9 +2,7 @@ package dev.tenon.engine.connector;
 
 import org.jspecify.annotations.Nullable;
 
-/**
- * A failure of an external system. The message is for the user: it gives the cause and the fix, and holds no secret.
- */
+/** A failure of an external system. Its message gives the user the cause and the fix, and holds no secret. */
 public class ConnectorError extends RuntimeException {
     private static final long serialVersionUID = 1;
 

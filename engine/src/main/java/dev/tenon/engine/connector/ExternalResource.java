@@ -17,10 +17,7 @@ public interface ExternalResource {
 
     List<Feed> feeds();
 
-    /**
-     * Looks up what exists now. The checkpoint, which the holders of its lease have committed, tells what this state
-     * has created.
-     */
+    /** Looks up what exists now. The checkpoint of its lease tells what this state has created. */
     Leftovers find(Map<String, String> checkpoint);
 
     /** Removes what this state has made, and nothing of anyone else's. */

@@ -15,17 +15,11 @@ public interface ReplayableLog extends From {
     /** A range of this many offsets is likely to contain a record. */
     int FIRST_FEW = 16;
 
-    /**
-     * Asks where the partitions begin and end. It commits nothing, and disturbs no replica.
-     *
-     * @param whole whether to include what lies before the start that the settings name
-     */
+    /** Asks where the partitions begin and end, committing nothing. {@code whole} ignores the settings' start. */
     LogScan scan(boolean whole);
 
     /**
-     * The offsets that a partition has.
-     *
-     * @param start where the feed's {@code start} lies, if that is a time; or else {@code first}
+     * A partition's offsets. {@code start} is where the feed's start time lies, if it has one, or else {@code first}.
      */
     record Held(int partition, long first, long start, long end) {}
 
@@ -34,16 +28,10 @@ public interface ReplayableLog extends From {
         /** By the name of each partition's split; none if the log is missing. */
         Map<String, Held> held();
 
-        /**
-         * A feed's inputs, each with its record's time in microseconds.
-         *
-         * @param end for a split, the offset before which to stop
-         */
+        /** Gives a feed's inputs, each with its record's time in microseconds, stopping before each split's end. */
         void inputs(Feed feed, ToLongBiFunction<String, Held> end, ObjLongConsumer<Input> inputs);
 
-        /**
-         * Describes what the log has of a table. The facts are the reader values of the state that is being rebuilt.
-         */
+        /** Describes what the log has of a table, given the reader values of the state that is being rebuilt. */
         TableContent contentOf(Table table, Map<String, Long> facts);
     }
 

@@ -10,19 +10,11 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The connector for one kind of sink. Any method may throw a {@link ConnectorError}.
- *
- * @param <T> what {@link #parseTo} returns
- */
+/** The connector for one kind of sink. Any method may throw a {@link ConnectorError}. */
 public interface SinkConnector<T extends To> extends ConnectorSyntax.OfSink {
     SinkWriter writer(T to, SinkSetup setup);
 
-    /**
-     * What {@code tenon check} tries.
-     *
-     * @param role null for the results
-     */
+    /** Returns what {@code tenon check} tries. The role is null for the results. */
     default List<Check> checks(T to, Pipeline pipeline, SideSink.@Nullable Role role) {
         return List.of();
     }

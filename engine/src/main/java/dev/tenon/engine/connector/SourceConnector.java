@@ -35,10 +35,7 @@ public interface SourceConnector<F extends From> extends ConnectorSyntax.OfSourc
         return Optional.empty();
     }
 
-    /**
-     * Lets {@code tenon status} count the unread records, through {@link Engine#watch}. Returns an action that stops
-     * the monitoring.
-     */
+    /** Lets {@code tenon status} count unread records through {@link Engine#watch}, until the result is run. */
     default Runnable monitorLag(Map<Feed, F> feeds, Engine engine, Consumer<String> warn) {
         return () -> {};
     }

@@ -12,10 +12,10 @@ import java.util.function.Consumer;
 public interface VersionedTable extends From {
     String path();
 
-    /** Such as {@code the Delta table lake/orders}. */
+    /** Returns its name for messages, such as {@code the Delta table lake/orders}. */
     String label();
 
-    /** Empty if it begins with the snapshot, or at a time. */
+    /** Returns the version at which reading begins, or empty if it begins with the snapshot or at a time. */
     OptionalLong startingVersion();
 
     /** Whether it begins with the newest snapshot, and not at a version or a time. */

@@ -66,7 +66,6 @@ public final class ColumnReader {
                                 : type.label());
     }
 
-    /** A refusal that names this column and the value. */
     public BadRow refuse(String value, String cause, String fix) {
         return errors.of(value, cause, fix);
     }
@@ -104,9 +103,7 @@ public final class ColumnReader {
         };
     }
 
-    /**
-     * Converts and consumes the value at a parser's token. Common values are read straight from the parser's buffer.
-     */
+    /** Converts and consumes the value at a parser's token, straight from its buffer for common values. */
     @Nullable
     Object fromJson(JsonParser parser) throws IOException, BadRow {
         JsonToken token = parser.currentToken();
@@ -256,9 +253,7 @@ public final class ColumnReader {
         };
     }
 
-    /**
-     * Parses text for a JSON column. Invalid JSON becomes a JSON string, unless it starts like an object or an array.
-     */
+    /** Parses text for a JSON column. Invalid JSON becomes a string, unless it starts like an object or an array. */
     private @Nullable String parsed(String text) throws BadRow {
         try (JsonParser parser = json.parser(text)) {
             JsonToken first = parser.nextToken();

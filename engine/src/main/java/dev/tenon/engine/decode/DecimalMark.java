@@ -36,10 +36,7 @@ public enum DecimalMark {
         return AMBIGUOUS.matcher(text).matches();
     }
 
-    /**
-     * Replaces the full-width characters of East Asian keyboards by ASCII, and an accountant's (12.25) or 12.25- by
-     * -12.25.
-     */
+    /** Turns East Asian full-width characters into ASCII, and an accountant's (12.25) or 12.25- into -12.25. */
     public static String unadorned(String text) {
         if (NumberSyntax.isPlain(text)) {
             return text;

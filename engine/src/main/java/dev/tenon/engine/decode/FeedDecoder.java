@@ -15,11 +15,7 @@ public interface FeedDecoder {
     /** The prefix of the fields that Debezium adds to a row when it flattens an event. */
     String ADDED_PREFIX = "__";
 
-    /**
-     * Decodes one record, which the input may keep: do not change it afterwards.
-     *
-     * @param attributes the record's attributes, by their names in lower case
-     */
+    /** Decodes a record, which the input may keep, so do not change it. Attributes have lower-case names. */
     Input decode(Origin origin, RawRecord record, Function<String, @Nullable String> attributes);
 
     /** Decodes one record of JSON in UTF-8. */
@@ -30,11 +26,7 @@ public interface FeedDecoder {
     /** The reader of the feed's columns, for a format whose records are cells of text. */
     RowDecoder rows();
 
-    /**
-     * The input for a plain row that has been read by {@link #rows}.
-     *
-     * @param raw the record's text, asked for only if the row cannot be accepted
-     */
+    /** Makes the input for a row that {@link #rows} has read. {@code raw} is called only if it is not accepted. */
     Input row(Origin origin, @Nullable Object[] values, Supplier<String> raw);
 
     /**

@@ -7,10 +7,7 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Tracks which of a feed's columns have appeared in the JSON records of one file, even if only as null. It is not
- * thread-safe.
- */
+/** Tracks which of a feed's columns have appeared in one JSON file, even if only as null. It is not thread-safe. */
 public final class FoundColumns {
     private static final int SHOWN_COLUMNS = 10;
 

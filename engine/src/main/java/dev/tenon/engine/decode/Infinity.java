@@ -56,14 +56,14 @@ public enum Infinity {
         return this == POSITIVE ? Timestamps.MAX_DAY : Timestamps.MIN_DAY;
     }
 
-    /** The one that a count of this unit since the epoch stands for, if any. */
+    /** Returns the infinity that a count of this unit since the epoch stands for, if any. */
     public static @Nullable Infinity of(long count, ChronoUnit unit) {
         return POSITIVE.counts(unit).contains(count)
                 ? POSITIVE
                 : NEGATIVE.counts(unit).contains(count) ? NEGATIVE : null;
     }
 
-    /** The one that the text of a date or timestamp stands for, if any. */
+    /** Returns the infinity that the text of a date or timestamp stands for, if any. */
     public static @Nullable Infinity of(String text) {
         if (text.isEmpty() || Character.isDigit(text.charAt(0))) {
             return null;

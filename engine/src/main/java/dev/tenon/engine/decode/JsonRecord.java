@@ -15,7 +15,6 @@ public record JsonRecord(byte[] data, int start, int end) implements RawRecord {
         return new JsonRecord(data, 0, data.length);
     }
 
-    /** Where the JSON starts, after any byte-order mark. */
     int first() {
         return start == 0 ? Json.start(data) : start;
     }

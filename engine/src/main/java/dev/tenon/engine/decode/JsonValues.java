@@ -35,10 +35,7 @@ public final class JsonValues {
                     .build())
             .build();
 
-    /**
-     * PostgreSQL's greatest scale. A broken record could claim a scale whose plain text would fill the memory with
-     * zeros.
-     */
+    /** PostgreSQL's greatest scale. A broken record could claim one whose plain text would fill the memory. */
     private static final int MAX_PLAIN_SCALE = 16_383;
 
     private JsonValues() {}
@@ -139,7 +136,6 @@ public final class JsonValues {
         }
     }
 
-    /** The text of a JSON string. */
     public static String unquote(String json) {
         try (JsonParser parser = UNLIMITED.createParser(json)) {
             return parser.nextTextValue();

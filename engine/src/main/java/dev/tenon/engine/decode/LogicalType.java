@@ -19,11 +19,7 @@ import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/**
- * What a value means by the name in its schema, be that Debezium's, Kafka Connect's or Avro's.
- *
- * @param unit what a time's number counts
- */
+/** What a value means by the name in its Debezium, Kafka Connect or Avro schema, and the unit that a time counts. */
 public record LogicalType(Kind kind, ChronoUnit unit) {
     /** The type of a value that needs no interpretation. */
     public static final LogicalType NONE = new LogicalType(Kind.NONE, ChronoUnit.FOREVER);
@@ -94,10 +90,7 @@ public record LogicalType(Kind kind, ChronoUnit unit) {
         }
     }
 
-    /**
-     * Looks up a logical type by name. Geometry and vectors are {@link #NONE}: they are structs and arrays of ordinary
-     * values.
-     */
+    /** Looks up a logical type. Geometry and vectors are {@link #NONE}, being structs and arrays of plain values. */
     public static LogicalType named(String name) {
         return BY_NAME.getOrDefault(name, NONE);
     }
@@ -148,10 +141,7 @@ public record LogicalType(Kind kind, ChronoUnit unit) {
         }
     }
 
-    /**
-     * Returns a text value as a database prints it. Debezium's ISO strings end in Z even where they have no zone, so
-     * that is removed.
-     */
+    /** Returns text as a database prints it, without the Z that Debezium adds even to times with no zone. */
     public String text(String written) {
         Infinity infinity = isPointInTime() ? Infinity.of(written) : null;
         if (infinity != null) {
@@ -205,10 +195,7 @@ public record LogicalType(Kind kind, ChronoUnit unit) {
         return Objects.<Object>requireNonNullElse(text(count), count);
     }
 
-    /**
-     * Converts a string to a value of a {@link TypedRecord}. A database's JSON is parsed, so that it nests in the value
-     * around it.
-     */
+    /** Converts a string for a {@link TypedRecord}. A database's JSON is parsed, so it nests in the outer value. */
     public @Nullable Object value(String written, Json json) {
         try {
             return kind == Kind.JSON ? json.parse(written) : text(written);

@@ -3,10 +3,7 @@ package dev.tenon.engine.decode;
 import dev.tenon.core.spec.Column;
 import java.util.Optional;
 
-/**
- * Resolves ambiguous numbers and dates from the evidence of a whole file. It is asked only when such a value is met, so
- * it may be slow.
- */
+/** Resolves ambiguous numbers and dates from a whole file. It is asked only about such values, so it may be slow. */
 public interface Notation {
     /** The notation for a value that has no file around it. */
     Notation UNKNOWN = new Notation() {

@@ -3,11 +3,7 @@ package dev.tenon.engine.decode;
 import java.math.BigDecimal;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Reads one column's longs, doubles and decimals from text. Only a double is ever rounded.
- *
- * @param namedMark the decimal mark that the feed's settings name, if they do
- */
+/** Reads one column's numbers from text, with the feed's decimal mark if it names one. Only a double is rounded. */
 record NumberReader(
         ColumnErrors errors, RecordLimits limits, @Nullable Character namedMark) {
 

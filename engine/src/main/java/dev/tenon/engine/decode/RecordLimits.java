@@ -19,11 +19,7 @@ public record RecordLimits(int jsonDepth, int digits, int exponent, int lineByte
     public static final String LINE_BYTES = Limit.LINE_BYTES.variable();
     public static final String GZIP_RATIO = Limit.GZIP_RATIO.variable();
 
-    /**
-     * The limits of this process.
-     *
-     * @throws IllegalArgumentException with a message for the user, if a variable is not a positive number
-     */
+    /** Reads this process's limits. A bad one throws {@link IllegalArgumentException}, worded for the user. */
     public static RecordLimits fromEnvironment() {
         return from(System.getenv());
     }

@@ -6,9 +6,7 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * One thread's parser, which is fed record after record: making a parser costs as much as reading a small record.
- */
+/** One thread's parser, reused for every record, since making a parser costs as much as reading a small record. */
 final class ReusedParser {
     /** A parser remembers the field names that it meets, so it is replaced after this much text. */
     private static final int RENEW_AFTER_BYTES = 1 << 20;

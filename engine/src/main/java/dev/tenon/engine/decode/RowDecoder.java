@@ -78,18 +78,13 @@ public final class RowDecoder {
         return List.of(columns);
     }
 
-    /** Decodes a record whose values have no special encoding. */
     public @Nullable Object[] decode(RawRecord record, Function<String, @Nullable String> attributes) throws BadRow {
         @Nullable Object[] row = readWhole(record, attributes, ValueEncoding.PLAIN);
         compute(row);
         return row;
     }
 
-    /**
-     * Reads one record of text cells.
-     *
-     * @param cellOfColumn for each column, the position of its cell, or {@link #NO_CELL}
-     */
+    /** Reads a record of text cells, given the position of each column's cell or {@link #NO_CELL}. */
     public @Nullable Object[] decode(List<String> cells, int[] cellOfColumn, Notation notation) throws BadRow {
         @Nullable Object[] row = new Object[columns.length];
         for (int i = 0; i < row.length; i++) {
@@ -102,11 +97,7 @@ public final class RowDecoder {
         return row;
     }
 
-    /**
-     * Reads a record, and leaves the computed columns to {@link #compute}.
-     *
-     * @param needed the columns whose bad values refuse the row; in the others they are NULL
-     */
+    /** Reads a record without its computed columns. A bad value refuses the row if {@code needed}, else it is NULL. */
     public @Nullable Object[] read(
             RawRecord record,
             Function<String, @Nullable String> attributes,
@@ -232,9 +223,7 @@ public final class RowDecoder {
         }
     }
 
-    /**
-     * Reads a record with a fresh parser, since only one that starts at the record can report a fault's position in it.
-     */
+    /** Uses a fresh parser, since only one that starts at the record can report a fault's position in it. */
     private void readWithOwnParser(JsonRecord text, ValueEncoding encoding, @Nullable Object[] row)
             throws IOException, BadRow {
         try (JsonParser parser = json.parser(text.data(), text.first(), text.end())) {

@@ -27,7 +27,7 @@ public record TypedRecord(List<String> names, List<@Nullable Object> values) imp
     /** One valid JSON value that a format holds as text. It is parsed when a column reads it. */
     public record EmbeddedJson(String text) {}
 
-    /** An empty one, to {@link #add} to. */
+    /** Creates an empty record, to {@link #add} fields to. */
     public TypedRecord() {
         this(new ArrayList<>(), new ArrayList<>());
     }
@@ -38,7 +38,6 @@ public record TypedRecord(List<String> names, List<@Nullable Object> values) imp
         return this;
     }
 
-    /** Adds a field, unless its value is null. */
     public TypedRecord addIfGiven(String name, @Nullable Object value) {
         return value == null ? this : add(name, value);
     }

@@ -5,7 +5,6 @@ import org.jspecify.annotations.Nullable;
 
 /** How a producer has encoded its values, such as a date as a count of days. */
 public interface ValueEncoding {
-    /** Values are taken as they are. */
     ValueEncoding PLAIN = (value, column) -> column.read(value);
 
     /** The column's value, from one of those that a {@link TypedRecord} holds. */

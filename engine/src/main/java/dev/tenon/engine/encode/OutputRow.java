@@ -58,11 +58,7 @@ public record OutputRow(OutputSchema schema, @Nullable Object[] values) implemen
         return (int) Math.min(size, Integer.MAX_VALUE / 2);
     }
 
-    /**
-     * Returns whether its strings and JSON values alone would take more than {@code maxBytes} as JSON.
-     *
-     * @param chars their total length, which usually decides this without a scan
-     */
+    /** Whether its strings and JSON alone exceed the limit as JSON. Their length, {@code chars}, usually decides. */
     public boolean exceeds(long chars, long maxBytes) {
         if (chars <= maxBytes / JsonBuffer.MOST_BYTES_PER_CHAR) {
             return false;
@@ -109,7 +105,6 @@ public record OutputRow(OutputSchema schema, @Nullable Object[] values) implemen
         return text != null && (text.startsWith("-") || Character.isDigit(text.charAt(0)));
     }
 
-    /** One value as JSON. */
     public String json(int column) {
         Object value = values[column];
         return value == null
@@ -121,7 +116,6 @@ public record OutputRow(OutputSchema schema, @Nullable Object[] values) implemen
                         UTF_8);
     }
 
-    /** The text of a value of some type. */
     public static String print(Type type, Object value) {
         return switch (type) {
             case STRING, JSON, LONG, DOUBLE, BOOLEAN -> value.toString();

@@ -31,11 +31,7 @@ public final class Expectations {
     private final Map<String, SchemaDriftDetector> driftDetectors = new HashMap<>();
     private final @Nullable RowRules ofResults;
 
-    /**
-     * Builds the rules of a pipeline.
-     *
-     * @param reachMicros how far behind the watermark a row or a result can be
-     */
+    /** {@code reachMicros} is how far behind the watermark a row or a result can be. */
     public Expectations(Pipeline pipeline, Lateness lateness, long reachMicros) {
         this.pipeline = pipeline;
         this.lateness = lateness;
@@ -133,10 +129,7 @@ public final class Expectations {
                 .reduce(Times.END, Math::min);
     }
 
-    /**
-     * Removes the expired values of {@code unique} rules, after the joins' sweeps. Returns false if more is due than
-     * the transaction has room for.
-     */
+    /** Removes expired values of {@code unique} rules, after the joins' sweeps. It is false if more is still due. */
     public boolean sweep(Transaction transaction) {
         boolean all = ofResults == null
                 || sweep(transaction, ofResults, pipeline.plan().firstFeed());

@@ -13,8 +13,7 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Pauses a pipeline for a failed expectation or a doubtful input. Unlike a stop for lost state, a pause leaves the
- * state intact, and {@code resume} ends it.
+ * Pauses a pipeline for a failed expectation or a doubtful input. The state stays intact, and {@code resume} goes on.
  */
 public final class Pause {
     /** The digest of the row at which it stopped, by the id of the expectation. */
@@ -48,10 +47,7 @@ public final class Pause {
         ACCEPT
     }
 
-    /**
-     * Returns what {@code resume} decided about a {@link PauseSignal#untilAccepted} pause. The decision is kept, since
-     * a repeated snapshot meets the same rows.
-     */
+    /** Returns what {@code resume} decided. The decision is kept, since a repeated snapshot meets the same rows. */
     public static Waiver waiver(Header header, String name, long digest) {
         long waived = header.number(waiver(name, digest));
         return waived == 0 ? Waiver.NONE : waived == ACCEPT ? Waiver.ACCEPT : Waiver.REJECT;
@@ -71,11 +67,7 @@ public final class Pause {
                         .formatted(pipeline.name(), header.stopped));
     }
 
-    /**
-     * Ends a pause, if there is one, and gives its reason.
-     *
-     * @param accept whether the row at which it stopped counts when it comes again; if not, it is quarantined
-     */
+    /** Ends any pause, and gives its reason. The row that caused it is accepted or quarantined when it comes again. */
     public static Optional<String> end(Transaction transaction, boolean accept) {
         Header header = transaction.evenWhenFull().header();
         if (!header.isPaused()) {
@@ -99,10 +91,7 @@ public final class Pause {
         return Optional.of(reason);
     }
 
-    /**
-     * Returns what to do with a row that breaks a {@code fail} rule. It fails, unless {@link #end} has accepted or
-     * quarantined it.
-     */
+    /** A row that breaks a {@code fail} rule fails, unless {@link #end} has accepted or quarantined it. */
     static Expectation.Otherwise outcome(Header header, Violation violation) {
         Long waived = header.numbers.remove(waiver(violation.expectation().id(), violation.digest()));
         return waived == null

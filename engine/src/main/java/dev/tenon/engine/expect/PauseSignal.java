@@ -11,11 +11,7 @@ public final class PauseSignal extends RuntimeException {
     private final transient @Nullable Violation violation;
     private final transient Map<String, Long> remembered;
 
-    /**
-     * Creates the signal for a broken expectation.
-     *
-     * @param remembered numbers for the header, by which the same breach does not stop the pipeline again
-     */
+    /** The {@code remembered} numbers go in the header, so that the same breach does not stop the pipeline again. */
     PauseSignal(Violation violation, Map<String, Long> remembered) {
         this(violation.message(), violation, remembered);
     }
@@ -31,10 +27,7 @@ public final class PauseSignal extends RuntimeException {
         return new PauseSignal(reason, null, Map.of());
     }
 
-    /**
-     * Returns a pause that {@code resume} waives. {@link Pause#waiver} then finds the decision under this name and
-     * digest.
-     */
+    /** Returns a pause that {@code resume} waives. {@link Pause#waiver} finds the decision by this name and digest. */
     public static PauseSignal untilAccepted(String name, long digest, String reason) {
         return new PauseSignal(reason, null, Map.of(Pause.STOPPED_AT + name, digest));
     }

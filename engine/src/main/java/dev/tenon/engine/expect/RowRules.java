@@ -22,11 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The expectations that look at each row of one source, or at each result. */
 public final class RowRules {
-    /**
-     * A row to judge.
-     *
-     * @param time its event time, or when it arrived
-     */
+    /** A row to judge. Its time is its event time, or else when it arrived. */
     public record Judged(
             long digest, String eventId, @Nullable Object[] values, long time, Supplier<byte[]> json) {}
 
@@ -143,10 +139,7 @@ public final class RowRules {
             buffer.prepare(rows.stream().mapToLong(this::digestOf).toArray(), time);
         }
 
-        /**
-         * Returns whether another row within the rule's span had these values. As in SQL, values that include a NULL
-         * equal no others.
-         */
+        /** Whether another row within the rule's span had these values. As in SQL, a NULL equals nothing. */
         boolean isRepeat(@Nullable Object[] values, long time) {
             return !hasNull(values) && buffer.holds(digestOf(values), time - withinMicros, time + withinMicros);
         }
@@ -157,11 +150,7 @@ public final class RowRules {
             }
         }
 
-        /**
-         * Removes the values that no later row can repeat. Returns false if more is due than fits the transaction.
-         *
-         * @param earliestToCome no row that is still to be judged has an earlier time
-         */
+        /** Removes the values that no row from this time on can repeat. It is false if more is still due. */
         boolean sweep(long earliestToCome) {
             return buffer.expire(earliestToCome - withinMicros, null);
         }

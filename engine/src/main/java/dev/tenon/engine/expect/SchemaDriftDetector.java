@@ -115,9 +115,7 @@ public final class SchemaDriftDetector {
         return TYPES.get(Long.numberOfTrailingZeros(types));
     }
 
-    /**
-     * Shortens a name to the form in which the store will return it, since UTF-8 cannot hold half of a surrogate pair.
-     */
+    /** Shortens a name to what the store will return, since UTF-8 cannot hold half of a surrogate pair. */
     private static String shortened(String name) {
         return new String(name.substring(0, Math.min(MAX_NAME, name.length())).getBytes(UTF_8), UTF_8);
     }

@@ -193,10 +193,7 @@ public final class TimedRules {
         return feeds.stream().allMatch(feed -> feed.progress.ended);
     }
 
-    /**
-     * Returns whether the sources are files or have ended. How fast a file is read, and how long after it was written,
-     * says nothing about its rows.
-     */
+    /** Whether the sources are files or have ended. When and how fast a file is read says nothing about its rows. */
     private boolean readsFiles() {
         return hasEnded()
                 || feeds.stream().flatMap(feed -> feed.splits.values().stream()).anyMatch(split -> split.isFile);

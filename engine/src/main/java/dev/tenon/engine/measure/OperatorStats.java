@@ -13,9 +13,7 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Records what one stateful operator does: its counts in the header, its keys in a sample, and its outcomes in the log.
- */
+/** Records a stateful operator's counts in the header, its keys in a sample, and its outcomes in the log. */
 public final class OperatorStats implements OperatorListener {
     /** What one operator's counts are called among the header's numbers. They are stored. */
     record Names(List<String> rowsIn, String matches, String unmatched) {

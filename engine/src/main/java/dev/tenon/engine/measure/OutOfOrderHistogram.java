@@ -10,9 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A histogram of how far a source's rows came behind its earlier ones. Rows that come in order are not counted. */
 public final class OutOfOrderHistogram {
-    /**
-     * Each bucket's upper bound; one more bucket has the rest. Counts are stored by position, so these never change.
-     */
+    /** Each bucket's upper bound; a last bucket has the rest. Counts are stored by position, so these never change. */
     private static final long[] BOUNDS_MICROS = LongStream.concat(
                     LongStream.of(10, 20, 50, 100, 200, 500),
                     LongStream.of(

@@ -33,10 +33,7 @@ public final class OutcomeLog {
     static final int BYTES = 2;
     static final int OPENED_SECONDS = 3;
     static final int GAP_MICROS = 4;
-    /**
-     * The index of the row count at the last commit that wrote the log. An earlier release commits without updating it,
-     * which reveals a gap.
-     */
+    /** The index of the row count at the log's last write. An earlier release does not update it, which shows a gap. */
     static final int ROWS = 5;
 
     static final int PLACES = 6;

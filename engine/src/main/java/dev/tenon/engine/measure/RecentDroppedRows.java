@@ -49,7 +49,7 @@ public final class RecentDroppedRows {
         ring.write(transaction, values);
     }
 
-    /** Newest first. */
+    /** Decodes the stored rows, newest first. */
     static List<Report.Dropped> read(List<byte[]> stored) {
         record Entry(long atMicros, long number, String json) {}
         List<Entry> entries = new ArrayList<>();

@@ -125,9 +125,7 @@ public record Report(
             return requireNonNull(rows.get(side));
         }
 
-        /**
-         * Returns whether the join counts rows that found no partner. Other joins evict such rows without reading them.
-         */
+        /** Whether the join counts rows that found no partner. Other joins evict such rows without reading them. */
         public boolean countsUnmatched() {
             return type().emitsUnmatched(Side.LEFT) || type().emitsUnmatched(Side.RIGHT);
         }

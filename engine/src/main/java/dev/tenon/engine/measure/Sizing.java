@@ -58,10 +58,7 @@ public final class Sizing {
         this.delayMicros = StateSizeForecast.delayMicros(pipeline, Map.of());
     }
 
-    /**
-     * Returns each part of the state at its largest. A chain of joins is assumed to give one row for each row of its
-     * first source.
-     */
+    /** Returns each part of the state at its largest, assuming a chain gives one row for each of its first source. */
     public List<Part> parts() {
         List<Part> parts = new ArrayList<>();
         for (Join join : pipeline.plan().all(Join.class)) {

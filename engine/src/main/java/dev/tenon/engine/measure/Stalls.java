@@ -45,10 +45,7 @@ public final class Stalls {
 
     private Stalls() {}
 
-    /**
-     * Records that a commit has left rows in a join, which need a tick. The period is zero if this process does not
-     * know it.
-     */
+    /** Records that a commit has left rows in a join, which need a tick. The period is zero if it is unknown. */
     public static void needTick(Transaction transaction, long periodMicros) {
         Map<String, Long> numbers = transaction.header().numbers;
         if (numbers.putIfAbsent(TICK_NEEDED, transaction.nowMicros()) == null && periodMicros > 0) {
@@ -56,11 +53,7 @@ public final class Stalls {
         }
     }
 
-    /**
-     * Notes that a tick has come.
-     *
-     * @param needsNext whether the clock alone will give the next tick work
-     */
+    /** Records a tick. {@code needsNext} says whether the clock alone will give the next one work. */
     public static void ticked(Transaction transaction, long periodMicros, boolean needsNext) {
         Map<String, Long> numbers = transaction.header().numbers;
         Long needed = numbers.get(TICK_NEEDED);
@@ -93,10 +86,7 @@ public final class Stalls {
         }
     }
 
-    /**
-     * Returns the input by which a reader reports that it has failed and will retry. A time of zero reports that it is
-     * reading again.
-     */
+    /** Returns the input that reports a reader's failure. A time of zero reports that it is reading again. */
     public static Input readerFailed(Feed feed, long atMicros) {
         return new Input.ReaderValue(feed, READER_FAILED, atMicros);
     }
@@ -117,9 +107,7 @@ public final class Stalls {
     }
 
     /**
-     * What has stalled by now.
-     *
-     * @param waitingFor the feed that holds the watermark back. Another may be paused until that one catches up.
+     * Returns what has stalled. Other feeds may be paused until {@code waitingFor}, which holds the watermark, moves.
      */
     public static List<Problem> problems(Pipeline pipeline, Header header, @Nullable Feed waitingFor, long nowMicros) {
         List<Problem> problems = new ArrayList<>();

@@ -14,10 +14,7 @@ import java.util.TreeMap;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A fixed number of stored fields, which commits overwrite without reading them. So a ring costs the header nothing,
- * and a replica no round trip.
- */
+/** A fixed number of stored fields, which commits overwrite unread, so they cost no header space or round trip. */
 record StoredRing(String name, int size) {
     /** Redis packs a map of no more fields than this into far less memory. */
     private static final int PLACES_IN_A_MAP = 128;

@@ -19,10 +19,7 @@ import java.util.NavigableMap;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The last half hour of a pipeline's totals. A period without a commit stores nothing, and has the totals of the one
- * before.
- */
+/** The last half hour of a pipeline's totals. A period with no commit stores nothing, and repeats the one before. */
 public final class Trend {
     public static final long PERIOD_MICROS = 5_000_000;
 

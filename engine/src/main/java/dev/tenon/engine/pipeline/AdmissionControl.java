@@ -21,15 +21,9 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Decides whether a shard may take events. The limits apply to all shards together, as last seen, since shards send
- * rows to each other.
- */
+/** Decides whether a shard may take events. Shards exchange rows, so the limits apply to their last seen total. */
 final class AdmissionControl {
-    /**
-     * For this long after a feed was refused because the state was full, its sender may be waiting to retry, so the
-     * feed is not idle.
-     */
+    /** A feed is not idle for this long after a full state refused it, since its sender may be waiting to retry. */
     private static final long RETRY_MICROS = 60_000_000;
 
     private final EngineContext context;
@@ -43,10 +37,7 @@ final class AdmissionControl {
         this.all = all;
     }
 
-    /**
-     * Throws if the batch must be refused. Inputs that let the watermark move are exempt from the state limit, or a
-     * full state would never be emptied.
-     */
+    /** Throws if the batch is refused. Inputs that move the watermark may pass, or a full state would never empty. */
     void check(Transaction transaction, List<Input> batch) {
         Set<Feed> sources = Collections.newSetFromMap(new IdentityHashMap<>());
         for (Input input : batch) {
@@ -90,10 +81,7 @@ final class AdmissionControl {
         }
     }
 
-    /**
-     * Compares the tables' size with the limit. A table that is being cleared after a truncate or a snapshot counts
-     * only half, since its old rows are about to go.
-     */
+    /** A table that is being cleared after a truncate or a snapshot counts only half, as its old rows will go. */
     boolean hasTablesOverLimit(Header header) {
         long bytes = headers(header)
                 .flatMap(each -> each.tables.values().stream())

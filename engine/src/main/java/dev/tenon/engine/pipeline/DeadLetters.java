@@ -49,9 +49,7 @@ public final class DeadLetters {
         return remove(false);
     }
 
-    /**
-     * Removes only as many dead letters as there are now, because a sink that still refuses them appends them again.
-     */
+    /** Removes only as many dead letters as there are now, since a sink that still refuses them adds them again. */
     private long remove(boolean resends) {
         long removed = 0;
         for (Store store : stores) {
@@ -67,10 +65,7 @@ public final class DeadLetters {
         return removed;
     }
 
-    /**
-     * Removes the oldest entries. Only commits remove entries, so if this commit succeeds, those that it read are still
-     * the oldest.
-     */
+    /** Removes the oldest entries. Only commits remove any, so if this one succeeds, they were still the oldest. */
     private static long removeFirst(Transaction transaction, Store store, long mostOutputs, boolean resends) {
         int entries = 0;
         long outputs = 0;

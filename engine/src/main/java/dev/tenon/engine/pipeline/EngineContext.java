@@ -16,11 +16,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.concurrent.Executor;
 
-/**
- * What every part of one replica's engine shares.
- *
- * @param executor runs the store calls that follow a sink's answer
- */
+/** What all parts of one replica's engine share. The executor runs the store calls that follow a sink's answer. */
 public record EngineContext(
         Pipeline pipeline,
         Watermarks watermarks,
@@ -39,10 +35,7 @@ public record EngineContext(
         return settings.tickPeriod().isZero() ? runner.upSince() : Times.BEGINNING;
     }
 
-    /**
-     * Returns the shards in a random order. Replicas that all used one order would queue behind each other at every
-     * shard.
-     */
+    /** Returns the shards in a random order, since replicas that used one order would queue at every shard. */
     List<Shard> shuffled(List<Shard> shards) {
         List<Shard> order = new ArrayList<>(shards);
         Collections.shuffle(order, new Random(Digests.combine(0, clock.nowMicros())));

@@ -53,11 +53,7 @@ final class InputRouter {
 
     private final Set<String> lookedUp = new HashSet<>();
 
-    /**
-     * Creates a router.
-     *
-     * @param header the header of any shard, which gives the partitioning rule
-     */
+    /** The header, which may be any shard's, gives the partitioning rule. */
     InputRouter(Pipeline pipeline, Header header) {
 
         this.shards = pipeline.shards();
@@ -105,10 +101,7 @@ final class InputRouter {
         return runs;
     }
 
-    /**
-     * Returns whether an input needs a run of its own. No shard may take what follows a stop, or the start of a load,
-     * before every shard has seen it.
-     */
+    /** Whether an input needs its own run. Every shard must see a stop or a load's start before any goes past it. */
     private boolean goesAlone(Input input) {
         return needsOldRow(input)
                 || input instanceof Input.Doubt
@@ -126,10 +119,7 @@ final class InputRouter {
                         .equals(Key.ofColumns(change.feed().key(), move.to().values()));
     }
 
-    /**
-     * Splits a key change into an upsert of the new row and then a delete of the old one. In that order, a crash
-     * between the two does no harm, because the old values are not needed again.
-     */
+    /** Splits a key change into an upsert and then a delete, so that a crash between them loses no old values. */
     List<Input> halves(Input input, OldRows oldRows) {
         Input.Change change = (Input.Change) input;
         TableChange.Move move = (TableChange.Move) change.change();

@@ -43,10 +43,7 @@ import org.jspecify.annotations.Nullable;
  * databases write to.
  */
 public final class PipelineState {
-    /**
-     * The name of a header number. In the lead it says that every shard has been created, and in a shard it holds the
-     * lead's incarnation.
-     */
+    /** A header number that says, in the lead, that all shards exist, and holds the lead's incarnation in a shard. */
     private static final String MADE = "shards:made";
 
     /** With this many unread records, a source reader is sure to be requesting ticks itself. */
@@ -183,10 +180,7 @@ public final class PipelineState {
         }
     }
 
-    /**
-     * Copies a request for a new snapshot to every shard. Only the first shard sees an unreadable change, but any shard
-     * may have its row.
-     */
+    /** Copies a request for a snapshot to every shard, since only the first sees an unreadable change. */
     private void spreadWantedSnapshot(Table table) {
         TableState judged = shards.get(0).known().tables.get(table.name());
         String reason = judged == null ? null : judged.snapshotWanted;
@@ -205,10 +199,7 @@ public final class PipelineState {
                 .orElse(null);
     }
 
-    /**
-     * Makes refused events hold their feed's watermark until they arrive or the wait ends. Each is stored in the shard
-     * that will admit it.
-     */
+    /** Has refused events hold the watermark, in the shard that will admit each, until they come or the wait ends. */
     public void awaitRetries(Feed feed, Map<Origin, AwaitedRetries.Refused> events, long waitMicros) {
         openOnce();
         InputRouter router = new InputRouter(context.pipeline(), shards.get(0).known());

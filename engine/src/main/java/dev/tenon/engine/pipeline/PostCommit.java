@@ -18,10 +18,7 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
 
-/**
- * Does the work that follows the commits of one call: it sends output to the sink, and carries exchange batches to
- * their shards.
- */
+/** Does what follows the commits of one call: it sends output to the sink, and exchange batches to their shards. */
 final class PostCommit {
     private static final long MAX_FETCHED_BYTES = 16L << 20;
     private static final int EXCHANGE_BATCHES_AT_ONCE = 16;
@@ -31,9 +28,7 @@ final class PostCommit {
     private final Map<Shard, CompletableFuture<Boolean>> lastPublished = new HashMap<>();
     private final NavigableMap<Integer, List<ExchangeBatch>> pending = new TreeMap<>();
     private long pendingBytes;
-    /**
-     * Exchange batches may be committed to a full store only if every commit before them was allowed to write to one.
-     */
+    /** Exchange batches may go to a full store only if every commit before them was allowed to write to one. */
     private boolean evenWhenFull = true;
 
     PostCommit(List<Shard> shards) {
@@ -60,10 +55,7 @@ final class PostCommit {
         return last != null && last.getNow(false);
     }
 
-    /**
-     * Delivers the exchange batches, and any further ones that they cause. {@link #recover} finishes what a failure
-     * leaves undone.
-     */
+    /** Delivers the exchange batches, and those that they cause. {@link #recover} finishes after a failure. */
     void carry() {
         for (int last = -1; !pending.isEmpty(); ) {
             Integer next = pending.higherKey(last);
@@ -119,10 +111,7 @@ final class PostCommit {
         return awaited;
     }
 
-    /**
-     * Stops the pipeline if a receiver lacks a batch that the sender has cleared. A sender clears only batches that it
-     * has seen arrive, so such a receiver has lost commits.
-     */
+    /** Stops the pipeline if a receiver has lost commits: it lacks a batch that the sender saw arrive and cleared. */
     private void checkHas(Shard receiver, Shard sender, long cleared) {
         if (receiver.awaitedFrom(sender.index(), 0) < cleared) {
             run(receiver, true, (transaction, task) -> {

@@ -24,9 +24,7 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
 
-/**
- * One shard of a pipeline: a store with its share of the keys, and an outbox. An unsharded pipeline has exactly one.
- */
+/** One shard of a pipeline: a store with its share of the keys, and an outbox. An unsharded pipeline has one. */
 final class Shard {
     /** Runs first in each transaction of an ingest. It may add writes, or return false to end the ingest. */
     interface IngestGuard {
@@ -49,11 +47,7 @@ final class Shard {
     /** The latest header seen. It is no longer modified, and may be stale. */
     private volatile Header known = new Header();
 
-    /**
-     * Creates a shard.
-     *
-     * @param all the state's shards by their numbers, once they have been made
-     */
+    /** {@code all} holds the state's shards by their numbers, once they have been made. */
     Shard(EngineContext context, Store store, Sink sink, int index, List<Shard> all) {
         this.context = context;
         this.index = index;
@@ -98,7 +92,6 @@ final class Shard {
         return view;
     }
 
-    /** Each shard's header as it is now. */
     static List<Header> currentHeaders(List<Shard> shards) {
         List<Header> headers = new ArrayList<>();
         for (Shard shard : shards) {
@@ -222,9 +215,7 @@ final class Shard {
         }
     }
 
-    /**
-     * Removes the table rows and versions that are no longer needed, and checks the remainder against the state limit.
-     */
+    /** Removes the table rows and versions that are no longer needed, and checks the rest against the state limit. */
     void cleanTables(long deadline) {
         long until = Math.min(deadline, context.clock().nowMicros() + CLEANING_MICROS);
         boolean hasMore = ShardTask.nextCleaningMicros(context.pipeline(), known) <= runner.now();

@@ -139,10 +139,7 @@ final class ShardTotals {
         }
     }
 
-    /**
-     * Copies the lead's watermarks and progress to a shard, which needs them to decide lateness and to know which
-     * source the watermark waits for.
-     */
+    /** Copies the lead's progress to a shard, which needs it to decide lateness and which source is waited for. */
     static void copyProgress(Pipeline pipeline, Header lead, Header shard) {
         shard.watermark = Math.max(shard.watermark, lead.watermark);
         shard.barriers = lead.barriers;

@@ -17,10 +17,7 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/**
- * Reads and amends a pipeline's stored state. It needs no pipeline, so it also works on state that no longer fits its
- * pipeline.
- */
+/** Reads and amends stored state without a pipeline, so it also works on state that no longer fits its pipeline. */
 public record StateAccess(Store lead) {
     private static final int MAX_TRIES = 200;
     private static final long LOCK_MICROS = 1_000_000;
@@ -72,10 +69,7 @@ public record StateAccess(Store lead) {
                 : Stream.concat(Stream.of(lead), lead.shards(shards).stream()).toList();
     }
 
-    /**
-     * Runs the body until it succeeds. After a conflict it takes the commit lock, since it might otherwise never win
-     * against a busy replica.
-     */
+    /** Retries the body, with the commit lock after a conflict, since it might never win against a busy replica. */
     private static <T> Optional<T> transact(Store store, boolean commits, Function<Transaction, T> body) {
         long replica = TransactionRunner.newVersion();
         for (int tries = 0; tries < MAX_TRIES; tries++) {

@@ -9,19 +9,12 @@ import java.util.Optional;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 
-/**
- * Erases a pipeline's state, including any shards. It needs no pipeline, so it also works on state that no longer fits
- * its pipeline.
- */
+/** Erases a pipeline's state and shards. It also works on state that no longer fits its pipeline. */
 public final class StateEraser {
     private final Store lead;
     private final List<Store> shards = new ArrayList<>();
 
-    /**
-     * Finds the stores to erase.
-     *
-     * @param declaredShards the pipeline file's shard count, which finds the shards if their lead has vanished
-     */
+    /** {@code declaredShards}, from the pipeline file, finds the shards if their lead has vanished. */
     public StateEraser(Store lead, int declaredShards) {
         this.lead = lead;
         for (int count : new TreeSet<>(List.of(declaredShards, storedShards(lead)))) {

@@ -63,10 +63,7 @@ public final class StateHistory {
         return exists;
     }
 
-    /**
-     * Counts the feed's inputs that an archive would have recorded. If the state before a reset had more, that count is
-     * returned.
-     */
+    /** Counts the feed's inputs that an archive would have recorded, or those before a reset if they were more. */
     public long inputs(Feed feed) {
         FeedState state = header.feed(feed);
         long ofTable = state.duplicate + header.number(CounterNames.LOAD_SIGNALS + feed.name());

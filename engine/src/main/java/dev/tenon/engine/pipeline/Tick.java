@@ -52,11 +52,7 @@ final class Tick {
     /** What the lead has decided. */
     private record Decision(Header header, Progress progress, boolean isPaused) {}
 
-    /**
-     * Prepares a tick.
-     *
-     * @param lead has the watermark; with one shard, it is that shard's transaction runner
-     */
+    /** The lead has the watermark. With one shard, it is that shard's transaction runner. */
     Tick(
             EngineContext context,
             TransactionRunner lead,
@@ -130,8 +126,7 @@ final class Tick {
     }
 
     /**
-     * Ticks several shards in rounds. It never uses a later watermark from a concurrent tick, because the earlier
-     * operators may not have been advanced to it.
+     * Ticks several shards in rounds. It ignores a concurrent tick's later watermark, which earlier operators may lack.
      */
     private void inRounds() {
         Decision decision = decide();
@@ -162,10 +157,7 @@ final class Tick {
         judgeExpectations(decision.header());
     }
 
-    /**
-     * Decides the watermark in the lead. The shards are read after the lead's clock, so that a pause between the two
-     * cannot be mistaken for idleness.
-     */
+    /** Decides the watermark. The shards are read after the lead's clock, so a pause cannot look like idleness. */
     private Decision decide() {
         return lead.transact(true, (transaction, task) -> {
                     List<Header> current = Shard.currentHeaders(shards);
@@ -200,10 +192,7 @@ final class Tick {
         return AdvanceResult.ALL;
     }
 
-    /**
-     * Checks the timed expectations on the totals of all shards. The first shard commits the outcome, because the
-     * lead's outbox is not used.
-     */
+    /** Checks timed expectations on all shards' totals. The first shard commits, as the lead's outbox is not used. */
     private void judgeExpectations(Header progress) {
         if (context.pipeline().expectations().isEmpty()) {
             return;
@@ -219,9 +208,7 @@ final class Tick {
         headers.put(0, judged.header());
     }
 
-    /**
-     * Commits a step in every shard, again and again until nothing more is due there, and waits for the sink each time.
-     */
+    /** Commits a step in every shard until nothing more is due there, and waits for the sink each time. */
     private AdvanceResult round(BiFunction<Transaction, ShardTask, AdvanceResult> step) {
         BiFunction<Transaction, ShardTask, AdvanceResult> body =
                 (transaction, task) -> step.apply(transaction.evenWhenFull(), task);

@@ -63,12 +63,7 @@ public final class AlignedInputs implements PollableSource {
         this(readers, reachMicros(pipeline), clock);
     }
 
-    /**
-     * Aligns the readers.
-     *
-     * @param reachMicros how far the other sources may be read ahead while the one that is furthest behind has nothing
-     *     ready
-     */
+    /** Other sources may be read {@code reachMicros} ahead while the one furthest behind has nothing ready. */
     AlignedInputs(List<BoundedReader> readers, long reachMicros, Clock clock) {
         this.alignment = new WatermarkAlignment<>(reachMicros);
         this.clock = clock;
@@ -122,7 +117,7 @@ public final class AlignedInputs implements PollableSource {
         return tables.isEmpty() && sources.isEmpty();
     }
 
-    /** One for each reader, in their order. */
+    /** Returns each reader's statistics, in the readers' order. */
     public List<ReadStats> observed() {
         return Collections.unmodifiableList(observed);
     }

@@ -34,9 +34,7 @@ public final class LookupReleaser implements SourceReader {
 
     /** Asks a table's origin where it ends. */
     public interface Ends {
-        /**
-         * For each split, the offset after all that has been written so far; empty if that cannot be learnt at present.
-         */
+        /** Returns each split's offset after all that has been written, or empty if that cannot be learnt now. */
         Optional<Map<String, Long>> now(Status.FeedStatus stored);
     }
 
@@ -54,11 +52,7 @@ public final class LookupReleaser implements SourceReader {
         this.onStall = onStall;
     }
 
-    /**
-     * Empty unless the feed is a table that the query looks up.
-     *
-     * @param stall the warning for a round whose table has not been read any further for some seconds
-     */
+    /** Empty unless the query looks this table up. {@code stall} is the warning for a table that stops advancing. */
     public static Optional<SourceReader> ifLookedUp(Feed feed, Ends origin, String stall, ReaderSetup setup) {
         return feed instanceof Table table && setup.pipeline().plan().reads(table, JoinForm.Lookup.class)
                 ? Optional.of(

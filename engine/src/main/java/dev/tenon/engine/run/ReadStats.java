@@ -101,7 +101,6 @@ public final class ReadStats {
         return unreadable;
     }
 
-    /** Returns the reason why the first unreadable row could not be read. */
     public String firstReason() {
         return firstReason;
     }

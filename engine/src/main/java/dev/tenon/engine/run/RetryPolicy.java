@@ -8,11 +8,7 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 
-/**
- * Retries a call to the engine while its refusals are transient.
- *
- * @param limit how long a call may be refused while the pipeline makes no progress
- */
+/** Retries a call to the engine while its refusals are transient, until {@code limit} passes with no progress. */
 public record RetryPolicy(Supplier<Status> statuses, Clock clock, Duration limit, Listener listener) {
     private static final long FIRST_PAUSE_MICROS = 10_000;
     private static final long LONGEST_PAUSE_MICROS = 1_000_000;
@@ -67,7 +63,7 @@ public record RetryPolicy(Supplier<Status> statuses, Clock clock, Duration limit
         }
     }
 
-    /** Figures that change while a long sweep, or a slow sink, is getting on. */
+    /** Returns figures that change while a long sweep or a slow sink makes progress. */
     private List<Long> progress(List<Long> ifUnknown) {
         try {
             Status status = statuses.get();

@@ -83,7 +83,6 @@ public final class RunDriver {
         pollUntil(condition, () -> {});
     }
 
-    /** Commits inputs, and retries after transient refusals. */
     public void ingest(List<Input> batch) {
         retries.call(() -> {
                     try {

@@ -41,11 +41,7 @@ public final class SourceRunner implements AutoCloseable {
     private final CompletableFuture<Void> stopping = new CompletableFuture<>();
     private final AtomicBoolean isClosed = new AtomicBoolean();
 
-    /**
-     * Creates a runner with no readers yet.
-     *
-     * @param onFailure is told when a reader has given up
-     */
+    /** {@code onFailure} is told when a reader has given up. */
     public SourceRunner(Engine engine, Consumer<String> warn, Consumer<Throwable> onFailure) {
         this.engine = engine;
         this.warn = warn;
@@ -81,10 +77,7 @@ public final class SourceRunner implements AutoCloseable {
         return backlogs;
     }
 
-    /**
-     * Stops the readers, and waits a bounded time for their current batches to be committed. The backlogs can still be
-     * queried.
-     */
+    /** Stops the readers, and waits a bounded time for their batches to commit. The backlogs can still be queried. */
     public void stopReading() {
         stopping.complete(null);
         tasks.forEach(

@@ -34,11 +34,7 @@ public final class WatermarkAlignment<S extends WatermarkAlignment.Aligned> {
     private int cursor;
     private int chosen = -1;
 
-    /**
-     * Creates an alignment with no splits yet.
-     *
-     * @param maxDriftMicros how far others may be read ahead while the split that is furthest behind has nothing ready
-     */
+    /** Others may be read {@code maxDriftMicros} ahead while the split furthest behind has nothing ready. */
     public WatermarkAlignment(long maxDriftMicros) {
         this.maxDriftMicros = maxDriftMicros;
     }

@@ -22,10 +22,7 @@ import java.util.function.Predicate;
  * end of a snapshot. It touches no row.
  */
 public final class ChangeSequencer {
-    /**
-     * Partition names are hashed to this many numbers. Two that collide are treated as one, which only means that their
-     * changes are ordered by arrival.
-     */
+    /** Partition names are hashed to this many numbers. A collision only means that changes are ordered by arrival. */
     private static final int PARTITION_NUMBERS = (1 << 14) - 1;
 
     private final Input.Change input;
@@ -127,10 +124,7 @@ public final class ChangeSequencer {
         return new ChangePosition(ChangeOrder.place(given, snapshot), from, eventTime, true);
     }
 
-    /**
-     * Places a row of an unmarked snapshot. That may be an incremental snapshot, so the row supersedes only its own
-     * key.
-     */
+    /** Places a row of an unmarked snapshot. That may be incremental, so the row supersedes only its own key. */
     private ChangePosition unmarked(TableChange.Upsert row, OptionalLong ownTime, boolean isFirst) {
         Provenance given = provenance(Kind.UNMARKED, row.source(), ownTime.orElse(Times.BEGINNING));
         noteSnapshotTime(row, isFirst);

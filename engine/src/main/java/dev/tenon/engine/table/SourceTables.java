@@ -57,10 +57,7 @@ public final class SourceTables {
         return fullName.substring(fullName.lastIndexOf('.') + 1).equalsIgnoreCase(table.name());
     }
 
-    /**
-     * Returns the database table that an input names. It is null if the table sets {@code source-table}, since its
-     * decoder has then filtered out the others.
-     */
+    /** Returns the database table that an input names, or null if {@code source-table} has filtered the others out. */
     private static @Nullable String nameIn(Input input) {
         if (!(input.feed() instanceof Table table) || table.sourceTable() != null) {
             return null;

@@ -38,10 +38,7 @@ public record TableStops(Header header, Table table) {
         return waiver;
     }
 
-    /**
-     * Handles an unreadable change. It returns if the change may be rejected, and otherwise throws a
-     * {@link PauseSignal}.
-     */
+    /** Returns if an unreadable change may be rejected, and otherwise throws a {@link PauseSignal}. */
     public void cannotRead(Input.Unreadable change) {
         snapshotOrStop(
                 Digests.of(change.raw()),
@@ -61,9 +58,7 @@ public record TableStops(Header header, Table table) {
         return waiver == Pause.Waiver.ACCEPT ? null : reason;
     }
 
-    /**
-     * Handles a change that may be older than a forgotten delete. Returns why it is rejected, or null if it is applied.
-     */
+    /** Returns why a change that may be older than a forgotten delete is rejected, or null if it is applied. */
     public @Nullable String mayBeOvertaken(Origin origin) {
         String reason =
                 "the change %s of the table %s came more than deduplicate after later ones, so its row may have been deleted since"
@@ -89,10 +84,7 @@ public record TableStops(Header header, Table table) {
         }
     }
 
-    /**
-     * Asks for a new snapshot if the origin can give one, and otherwise pauses. The snapshot comes first because the
-     * faulty change may have been superseded since.
-     */
+    /** Asks for a snapshot if the origin can give one, since the bad change may be superseded, and else pauses. */
     private Pause.Waiver snapshotOrStop(long digest, String cause, String fix) {
         TableState state = header.table(table);
         boolean canSnapshot =

@@ -44,9 +44,7 @@ import java.util.List;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Classifies each input of one transaction as a duplicate, rejected, late or accepted, and passes the accepted ones on.
- */
+/** Classifies a transaction's inputs as duplicate, rejected, late or accepted, and passes the accepted ones on. */
 final class Admission {
     private final Transaction transaction;
     private final Header header;
@@ -232,10 +230,7 @@ final class Admission {
         }
     }
 
-    /**
-     * Stops the pipeline at a source's update or delete, because a joined row cannot be retracted. It returns normally
-     * if {@code resume} has allowed this change to be rejected.
-     */
+    /** Stops at a source's update or delete, since a join cannot retract, unless {@code resume} has waived it. */
     private void stopAtChange(Input.Unreadable change, long id) {
         String reason =
                 "the source %s cannot take %s: %s; add skip-changes: true to the source to pass over all such changes, or declare it under tables; tenon resume rejects this one"
@@ -358,10 +353,7 @@ final class Admission {
         return reason != null;
     }
 
-    /**
-     * Processes the pending rows or changes. The two are processed in arrival order, so that a lookup sees the table as
-     * it stood when its row came.
-     */
+    /** Processes pending rows or changes in arrival order, so that a lookup sees the table as its row found it. */
     private void flush() {
         if (!rows.isEmpty()) {
             executor.process(transaction, rows);

@@ -100,10 +100,7 @@ public final class AwaitedRetries {
         }
     }
 
-    /**
-     * Gives up on the events whose wait is over. It does so only after this process has been up for the least wait,
-     * since no retry could arrive while it was down.
-     */
+    /** Gives up on overdue events, but only after the least wait, since no retry could come while Tenon was down. */
     void expire(Transaction transaction, long upSince) {
         long now = transaction.nowMicros();
 

@@ -25,22 +25,14 @@ public record BacklogReading(
         @Nullable List<Partition> partitions) {
     static final BacklogReading UNKNOWN = new BacklogReading(Times.BEGINNING, true, Duration.ZERO, null);
 
-    /**
-     * One split of the backlog.
-     *
-     * @param wasQuietAtStart whether all its records were old when this process began
-     */
+    /** One split of the backlog. It {@code wasQuietAtStart} if all its records were old when this process began. */
     record Partition(String split, long greatest, long end, boolean wasQuietAtStart) {}
 
-    /** Returns the reading for a feed that has no backlog. */
     static BacklogReading of(FeedState feed) {
         return new BacklogReading(feed.progress.greatest, false, Duration.ZERO, List.of());
     }
 
-    /**
-     * Compares a feed's offsets with its backlog's end offsets. The feed's state must have been read before this call,
-     * because a later state could be ahead of the end offsets.
-     */
+    /** Compares a feed's offsets with the backlog's. Read the feed's state first, or it could be ahead of the ends. */
     static BacklogReading of(FeedState feed, Backlog backlog) {
         Optional<Map<String, Long>> ends = backlog.endOffsets(feed.offsets());
         if (ends.isEmpty()) {

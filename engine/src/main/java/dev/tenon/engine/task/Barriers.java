@@ -96,10 +96,7 @@ public final class Barriers {
         return marks;
     }
 
-    /**
-     * Returns whether a feed's watermark needs a new barrier. A database's heartbeats never end, so a feed that is not
-     * posted needs one only when a row is due.
-     */
+    /** Whether a feed needs a new barrier. Database heartbeats never end, so an unposted feed waits for a due row. */
     private static boolean waits(Feed feed, BarrierState state, boolean isDue) {
         Barrier passed = state.passed == null ? new Barrier(Times.BEGINNING, Map.of()) : state.passed;
         long readUpTo = state.next.readUpTo(feed.name());
@@ -202,9 +199,7 @@ public final class Barriers {
         return state.passed;
     }
 
-    /**
-     * Returns the time up to which the Broker is known to have delivered everything, or now if marks are not in use.
-     */
+    /** Returns the time up to which the Broker has surely delivered everything, or now if marks are not in use. */
     static long deliveredUpTo(Header header, long now) {
         BarrierState state = header.barriers;
         if (state == null || state.way == Way.WINDOW) {

@@ -24,11 +24,7 @@ public final class DryRun {
     private final Store unused;
     private final ResultEmitter results;
 
-    /**
-     * Creates a dry run.
-     *
-     * @param unused a transaction needs a store, but these neither read nor write it
-     */
+    /** A transaction needs a store, but those of a dry run neither read nor write it. */
     public DryRun(Pipeline pipeline, Store unused) {
         this.pipeline = pipeline;
         this.unused = unused;

@@ -190,9 +190,7 @@ public final class ExchangeQueues {
         return new Sent(to.port(), to.layout().readRow(in, in.position() + size, Times.BEGINNING, id, (tag & 1) != 0));
     }
 
-    /**
-     * Returns the number that identifies an operator's input in an exchange batch. It allows two inputs for each node.
-     */
+    /** Returns the number of an operator's input in an exchange batch. It allows two inputs for each node. */
     private static int address(Plan.Port port) {
         return port.node().number() * 2 + port.input();
     }

@@ -55,10 +55,7 @@ public final class NextDue {
         this.countsSleep = countsSleep;
     }
 
-    /**
-     * Computes the wake schedule. Work that falls due by the wall clock after the next ping is left for that ping to
-     * find.
-     */
+    /** Computes the wake schedule. Work that the wall clock makes due after the next ping is left to that ping. */
     public static WakeSchedule of(
             Pipeline pipeline, Watermarks watermarks, TransactionRunner.View view, long now, Duration pingPeriod) {
         Header header = view.header();

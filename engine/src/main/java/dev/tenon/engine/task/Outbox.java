@@ -40,18 +40,10 @@ public final class Outbox {
         }
     }
 
-    /**
-     * The outcome of sending one batch.
-     *
-     * @param broken whether the sink failed outright, so that trying again at once is of no use
-     */
+    /** The outcome of sending one batch. If the sink is {@code broken}, trying again at once is of no use. */
     private record Sent(Store.Settled settled, boolean broken) {}
 
-    /**
-     * The outcome of sending several batches together.
-     *
-     * @param leftEmpty whether the outbox was empty afterwards, counting other replicas' batches too
-     */
+    /** The outcome of sending several batches. {@code leftEmpty} counts other replicas' batches too. */
     private record Round(List<Sent> sent, boolean leftEmpty) {}
 
     private final Store store;
@@ -175,10 +167,7 @@ public final class Outbox {
         return new Sent(new Store.Settled(batch.sequence(), pack(batch.outputs()), null, 0, problem), true);
     }
 
-    /**
-     * Extends the claims while the sink is busy. Otherwise a slow sink would look like a dead sender, and its batches
-     * would be sent twice.
-     */
+    /** Extends the claims while the sink is busy, or a slow sink would look dead and get its batches twice. */
     @SuppressWarnings("FutureReturnValueIgnored") // A failed extension only lets the claim run out.
     private void keepClaimed(List<Long> sequences, CompletableFuture<Void> sending) {
         clock.completeOnTimeout(sending.thenApply(unused -> true), false, CLAIM_MICROS / 4)
@@ -190,7 +179,6 @@ public final class Outbox {
                 });
     }
 
-    /** Waits for the sink. */
     public <T> T await(CompletableFuture<T> sending, long deadline) {
         try {
             return clock.await(sending, Math.max(0, deadline - clock.nowMicros()));

@@ -19,10 +19,7 @@ final class PartitionKeys {
 
     private PartitionKeys() {}
 
-    /**
-     * Derives the number of partitions, which divides each key's {@code hash - partition}. Returns empty if no number
-     * fits.
-     */
+    /** Derives the partition count, which divides each key's {@code hash - partition}, or is empty if none fits. */
     static OptionalInt count(Map<String, Integer> partitionsByKey) {
         int count = partitionsByKey.entrySet().stream()
                 .map(key -> BigInteger.valueOf(KafkaHash.of(key.getKey()) - (long) key.getValue()))

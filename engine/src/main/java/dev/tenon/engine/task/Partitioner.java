@@ -8,10 +8,7 @@ import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Assigns keys to shards, as seen from one shard. Stored rows depend on the assignment, so a state keeps the rule that
- * it was created with.
- */
+/** Assigns keys to shards, as seen from one. Stored rows depend on it, so a state keeps the rule it was made with. */
 public final class Partitioner {
     private final int shards;
     private final int here;
@@ -23,11 +20,7 @@ public final class Partitioner {
         this(pipeline, here, null);
     }
 
-    /**
-     * Creates a partitioner that may keep only chosen table rows.
-     *
-     * @param only chooses the table rows that are kept, in place of the shards' rule
-     */
+    /** If {@code only} is given, it chooses the table rows that are kept, in place of the shards' rule. */
     Partitioner(Pipeline pipeline, int here, @Nullable Predicate<Key> only) {
         this.only = only;
         this.shards = pipeline.shards();
@@ -64,10 +57,7 @@ public final class Partitioner {
                 : ownerOf(key.digest());
     }
 
-    /**
-     * Returns the shard for a digest. It uses bits that the state does not use for buckets or key fingerprints, so
-     * those stay evenly spread within a shard.
-     */
+    /** Returns a digest's shard, by bits that buckets and fingerprints do not use, so those stay evenly spread. */
     public int ownerOf(long digest) {
         return (int) (((digest >>> 32 & 0xFFFF) * shards) >>> 16);
     }

@@ -20,9 +20,7 @@ import java.util.stream.Collectors;
 public final class SeenIds {
     static final String BUFFER = "ids";
 
-    /**
-     * The names of two header numbers: whether rows are waiting for their retention to begin, and when that wait ended.
-     */
+    /** Two header numbers: whether rows are waiting for their retention to begin, and when that wait ended. */
     private static final String HELD = "ids:held";
 
     private static final String RELEASED_AT = "ids:releasedAt";
@@ -75,7 +73,6 @@ public final class SeenIds {
         buffer.prepare(digests, arrival(transaction));
     }
 
-    /** Those of the digests that have been seen. */
     Set<Long> seenOf(long[] digests) {
         buffer.fetchAll(digests);
         return Arrays.stream(digests)
@@ -144,10 +141,7 @@ public final class SeenIds {
         return buffer.expire(due == null ? Times.BEGINNING : due.at() + 1, null);
     }
 
-    /**
-     * Returns when the next ids become old enough to remove. Ids that are old enough already wait only for the
-     * watermark.
-     */
+    /** Returns when the next ids become old enough to remove. Older ones wait only for the watermark. */
     long nextSweepMicros(Transaction transaction, long watchingSince) {
         return transaction.header().seenIds.samples().stream()
                 .mapToLong(sample -> Math.max(endOfRetries(watchingSince), sample.at() + Math.max(1, keepMicros)))

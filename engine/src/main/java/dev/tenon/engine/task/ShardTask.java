@@ -35,8 +35,7 @@ import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The operations that a transaction can perform on one shard's state, such as ingesting inputs and advancing operators.
- * A task is built for one state descriptor.
+ * What a transaction can do with one shard's state, such as ingest and advance. It is built for one state descriptor.
  */
 public final class ShardTask {
     private final Pipeline pipeline;
@@ -190,9 +189,7 @@ public final class ShardTask {
         return version == null ? null : version.values();
     }
 
-    /**
-     * Renews the TTLs and moves the tick time on, so that the time since the last tick does not count as running time.
-     */
+    /** Renews the TTLs and moves the tick time on, so the time since the last tick is not counted as running time. */
     public void skipTime(Transaction transaction) {
         renew(transaction);
         if (transaction.header().tickedAt != Times.BEGINNING) {
@@ -246,9 +243,7 @@ public final class ShardTask {
         hasTakenInputs = false;
     }
 
-    /**
-     * Finishes a transaction. Call it after the flush, when the header counts the rows that the transaction has added.
-     */
+    /** Finishes a transaction. Call it after the flush, when the header counts the rows that were added. */
     void end(Transaction transaction) {
         executor.end(transaction);
         if (hasTakenInputs && keptRows(transaction.header()) > 0) {

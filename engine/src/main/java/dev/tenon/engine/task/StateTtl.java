@@ -33,10 +33,7 @@ final class StateTtl {
         this.slackMicros = Times.micros(abandonAfter) / 64;
     }
 
-    /**
-     * Explains why the pipeline must stop if its rows may have expired, or returns null. Going on would report their
-     * partners as unmatched.
-     */
+    /** Explains that rows may have expired, or returns null. Going on would report their partners as unmatched. */
     @Nullable
     String problem(Header header, long nowMicros) {
         if (nowMicros < header.expiresAt || ShardTask.keptRows(header) == 0) {

@@ -67,10 +67,7 @@ record TableChanges(Transaction transaction, Tables tables, boolean mayStop) {
         return changesRows && !change.source().position().isKnown();
     }
 
-    /**
-     * Returns the id for the report of a rejected change. It includes the text, since Debezium can give several rows
-     * one id.
-     */
+    /** Returns the id of a rejected change's report. It includes the text, since Debezium's rows can share an id. */
     static long reportId(Input.Change change) {
         return Digests.combine(RowIds.of(change.feed(), change.origin()), Digests.of(textOf(change)));
     }

@@ -38,19 +38,13 @@ public final class TransactionRunner {
 
     private static final int MAX_CONFLICTS = 12;
     private static final long LOCK_MICROS = 1_000_000;
-    /**
-     * The longest pause between requests for the commit lock. It is well under the time for which the store keeps a
-     * replica's place in the queue.
-     */
+    /** The longest pause between requests for the commit lock, well under the time that a place in its queue lasts. */
     private static final long LONGEST_PAUSE_MICROS = 12_000;
 
     private static final long MAX_WAIT_MICROS = 15_000_000;
     private static final long SHARED_FOR_MICROS = 30_000_000;
 
-    /**
-     * A seed that makes this process's state versions differ from every other's, without the start-up cost of a secure
-     * random source.
-     */
+    /** Makes this process's state versions unique, without the start-up cost of a secure random source. */
     @SuppressWarnings("TimeInStaticInitializer") // The time at which the class loads is meant to be part of the seed.
     private static final long PROCESS = Digests.of("%s %s %s %s"
             .formatted(System.getenv("HOSTNAME"), ProcessHandle.current().pid(), System.nanoTime(), Instant.now()));
@@ -101,10 +95,7 @@ public final class TransactionRunner {
     private int maxRows;
     private long lastLockMicros;
 
-    /**
-     * The outbox size that came with the current state version. The size reported after a send may be older than a
-     * commit that this replica has seen.
-     */
+    /** The outbox size at the current state version. The size reported after a send may be older. */
     private Store.OutboxSize outboxAtVersion = Store.OutboxSize.EMPTY;
 
     private volatile long upSince;
@@ -137,7 +128,6 @@ public final class TransactionRunner {
         return outbox;
     }
 
-    /** Returns the state version that this replica last saw. */
     public long stateVersion() {
         return stateVersion;
     }
@@ -187,10 +177,7 @@ public final class TransactionRunner {
                 .value();
     }
 
-    /**
-     * Runs a transaction on state that was read a moment ago. It takes the commit lock only after a conflict with
-     * another replica.
-     */
+    /** Runs a transaction on state that was just read, and takes the commit lock only after a conflict. */
     public <T> Committed<T> transactAsSeen(BiFunction<Transaction, ShardTask, T> body) {
         return transact(/* mustBeCurrent= */ false, /* triesWithoutLock= */ true, body);
     }
@@ -411,7 +398,7 @@ public final class TransactionRunner {
         return fit.descriptor();
     }
 
-    /** By the store's clock. */
+    /** Returns the current time by the store's clock. */
     public long now() {
         return clock.nowMicros() + clockOffset;
     }

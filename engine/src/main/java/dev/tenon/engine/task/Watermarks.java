@@ -215,9 +215,7 @@ public final class Watermarks {
         return heldAt;
     }
 
-    /**
-     * Caps a source's watermark by the clock, so that one sender whose clock is fast cannot make all other rows late.
-     */
+    /** Caps a source's watermark by the clock, so that one sender's fast clock cannot make all other rows late. */
     private static long byTheClock(Feed feed, long now) {
         return feed instanceof Source ? now - Times.micros(feed.watermark()) : Times.END;
     }
@@ -288,10 +286,7 @@ public final class Watermarks {
         return Math.min(settled, header.greatestTime());
     }
 
-    /**
-     * Returns the time by which retention expires. It stands still while files are read, and is the end of time once
-     * all sources have ended.
-     */
+    /** Returns the time by which retention expires. It stops while files are read, and is endless once sources end. */
     long retentionClock(Transaction transaction) {
         boolean allEnded = true;
         for (Feed feed : scanned) {

@@ -46,11 +46,7 @@ final class DebeziumEncoding implements ValueEncoding {
     private final List<ConnectSchema> schemas;
     private final @Nullable AmbiguousValues ambiguities;
 
-    /**
-     * Creates the encoding for rows of one schema.
-     *
-     * @param ambiguities null where the values are not a connector's, or their schema explains them
-     */
+    /** {@code ambiguities} is null where the values are not a connector's, or their schema explains them. */
     DebeziumEncoding(
             RowDecoder rows,
             ZoneId zone,
@@ -252,10 +248,7 @@ final class DebeziumEncoding implements ValueEncoding {
         return meaning.kind() == Kind.INSTANT ? column.fromValue(Type.TIMESTAMP, micros) : fromLocal(micros, column);
     }
 
-    /**
-     * Converts a local time by the feed's zone. The result is clamped to the valid range, because the last second of
-     * 9999 stands for "never" in any zone.
-     */
+    /** Converts a local time by the feed's zone. It is clamped, since the end of 9999 means "never" in any zone. */
     private @Nullable Object fromLocal(long micros, ColumnReader column) throws BadRow {
         if (column.column().type() != Type.TIMESTAMP) {
             return column.fromValue(Type.TIMESTAMP, micros);

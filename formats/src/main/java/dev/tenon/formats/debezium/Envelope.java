@@ -5,10 +5,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The kinds of envelope that a source's row may come in. If the source declares the envelope's own fields, the envelope
- * itself is the row.
- */
+/** The envelopes that a source's row may come in. If the source declares an envelope's own fields, that is the row. */
 @SuppressWarnings("ImmutableEnumChecker") // its lists cannot be changed
 enum Envelope {
     CONNECT(List.of("payload"), List.of("schema")),
@@ -27,12 +24,7 @@ enum Envelope {
         this.standard = Stream.concat(contents.stream(), others.stream()).toList();
     }
 
-    /**
-     * Whether columns are meant for the envelope itself, and not for what is in it.
-     *
-     * @param paths those of the columns that read fields
-     * @param inner null if the envelope has no object in it
-     */
+    /** Whether the columns' paths are meant for the envelope itself, and not for the object inside it, if any. */
     boolean isReadBy(List<List<String>> paths, TopLevelFields outer, @Nullable TopLevelFields inner) {
         boolean readsOtherField = paths.stream().anyMatch(path -> has(outer, path.get(0)) && !startsIn(standard, path));
         if (readsOtherField && (this != CLOUD_EVENT || inner == null)) {

@@ -29,10 +29,7 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Decodes what arrives at a source: plain rows, or rows in an {@link Envelope}. Among change events, only inserts
- * become rows.
- */
+/** Decodes a source's plain rows, or rows in an {@link Envelope}. Among change events, only inserts become rows. */
 public final class EnvelopeDecoder implements FeedDecoder {
     /** The fields from which a flattened event's op is read. */
     private static final List<String> OP_FIELDS = List.of("__op", "__deleted");
@@ -152,10 +149,7 @@ public final class EnvelopeDecoder implements FeedDecoder {
                 : decoded(origin, envelopes.whole(body.record(), message.schema(), message.attributes()), message);
     }
 
-    /**
-     * Makes an input from values in a connector's encodings. It gets no raw text, because an archive would reread that
-     * as plain JSON and misread those encodings.
-     */
+    /** Makes an input with no raw text, since an archive would misread a connector's encodings as plain JSON. */
     private Input decoded(Origin origin, @Nullable Object[] values, Message message) throws BadRow {
         int unavailable = Arrays.asList(values).indexOf(TableChange.Unavailable.VALUE);
         if (unavailable >= 0) {
@@ -186,10 +180,7 @@ public final class EnvelopeDecoder implements FeedDecoder {
                 : new Input.Unreadable(source, origin, reason, raw).as(true, null);
     }
 
-    /**
-     * Adds a digest of the row to the event's id, because Debezium gives one id to all the CloudEvents of a snapshot or
-     * a statement.
-     */
+    /** Adds the row's digest to the event's id, since Debezium gives a whole snapshot or statement one id. */
     private static Origin ofRow(Origin origin, ChangeEvent event) {
         Origin.Event sent = origin instanceof Origin.Offset offset
                 ? offset.event()

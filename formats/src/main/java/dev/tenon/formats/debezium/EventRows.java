@@ -32,8 +32,7 @@ final class EventRows {
     private final Predicate<String> isPlaceholder;
 
     /**
-     * Whether the key is read from fields. If so, a row with none of the columns is refused for its lack of a key,
-     * which need not stop the table.
+     * Whether the key is read from fields. A row with no columns then only lacks a key, which need not stop the table.
      */
     private final boolean hasKeyInFields;
 
@@ -95,10 +94,7 @@ final class EventRows {
         return readOf(event, row, identifying);
     }
 
-    /**
-     * Reads an event's new row. A connector sends every column of the database table, so a missing field is an error
-     * unless its column is optional.
-     */
+    /** Reads an event's new row. A connector sends every column, so only an optional one may be missing. */
     @Nullable
     Object[] after(RawRecord row, ChangeEvent event) throws BadRow {
         @Nullable Object[] values = readOf(event, row, RowDecoder.ALL_COLUMNS);
@@ -197,10 +193,7 @@ final class EventRows {
         return values;
     }
 
-    /**
-     * Marks the columns that read inside an unavailable hstore. Its placeholder is an object too, so their paths find
-     * nothing and would otherwise give NULL.
-     */
+    /** Marks the columns inside an unavailable hstore. Its placeholder is an object too, so they would read NULL. */
     private void markInsideUnavailable(RawRecord row, @Nullable Object[] values) throws BadRow {
         TopLevelFields fields = null;
         for (ColumnReader column : columns) {
@@ -225,10 +218,7 @@ final class EventRows {
         compute(values);
     }
 
-    /**
-     * Fills the computed columns. One that is computed from an unavailable column is unavailable too, and so keeps its
-     * earlier value.
-     */
+    /** Fills the computed columns. One that reads an unavailable column is unavailable too, and keeps its old value. */
     private void compute(@Nullable Object[] values) throws BadRow {
         List<Integer> unavailable = new ArrayList<>();
         for (int i = 0; i < values.length; i++) {

@@ -23,11 +23,7 @@ final class LogPositions {
 
     private LogPositions() {}
 
-    /**
-     * Returns the position of a change, or {@link LogPosition#UNKNOWN}.
-     *
-     * @param isRead whether the connector read the row from its table, in a snapshot of any kind
-     */
+    /** Returns a change's position, or {@link LogPosition#UNKNOWN}. {@code isRead} marks a row of any snapshot. */
     static LogPosition of(SourceBlock source, boolean isRead) {
         OptionalLong lsn = source.number("lsn");
         if (lsn.isPresent()) {
@@ -45,10 +41,7 @@ final class LogPositions {
         return scn.isPresent() ? oracle(source, scn.getAsLong()) : sqlServer(source, isRead);
     }
 
-    /**
-     * Reads a MySQL position. Offsets restart in each binlog file, so a flattened event without the file has no
-     * position.
-     */
+    /** Reads a MySQL position. Offsets restart in each binlog file, so an event without the file has none. */
     private static LogPosition mysql(SourceBlock source, long pos, boolean isRead) {
         Matcher file = matcher(FILE_NUMBER, source, "file");
         boolean hasFile = file.find();
@@ -62,20 +55,14 @@ final class LogPositions {
                 source.number("row").orElse(0));
     }
 
-    /**
-     * Reads an Oracle position. Several changes can share an SCN, and the redo record that newer connectors give orders
-     * them.
-     */
+    /** Reads an Oracle position. Changes that share an SCN are ordered by the redo record of newer connectors. */
     private static LogPosition oracle(SourceBlock source, long scn) {
         Matcher redo = matcher(ORACLE_RECORD, source, "rs_id");
         long place = redo.find() ? hex(redo, 1) << 16 | hex(redo, 2) : 0;
         return new LogPosition(0, scn, place << ORACLE_SERIAL_BITS | serial(source, "ssn", ORACLE_SERIAL_BITS));
     }
 
-    /**
-     * Reads a SQL Server position, which orders by commit, then by change, then by the serial number that separates an
-     * update's delete from its insert.
-     */
+    /** Reads a SQL Server position: the commit, the change, and a number that orders an update's delete and insert. */
     private static LogPosition sqlServer(SourceBlock source, boolean isRead) {
         Matcher commit = matcher(SQL_SERVER_LSN, source, "commit_lsn");
         Matcher change = matcher(SQL_SERVER_LSN, source, "change_lsn");

@@ -29,11 +29,7 @@ record Message(
         return of(data, attributes, json).payload().tableData(json).payload();
     }
 
-    /**
-     * Removes the wrappers of a source's record that its columns are not meant for.
-     *
-     * @param paths the paths of the columns that read fields
-     */
+    /** Removes those wrappers of a source's record that the columns' paths are not meant for. */
     static Message ofSource(
             RawRecord data, Function<String, @Nullable String> attributes, List<List<String>> paths, Json json)
             throws BadRow {
@@ -100,10 +96,7 @@ record Message(
                 origin);
     }
 
-    /**
-     * Parses data that came as a string or in base64, or returns null if it is no object. Senders that are handed bytes
-     * wrap them in this way even if they are JSON.
-     */
+    /** Parses an object that came as a string or in base64, as senders wrap JSON bytes, or returns null. */
     private static @Nullable TopLevelFields objectInText(TopLevelFields event, Json json) {
         String text = event.text("data");
         String base64 = event.text("data_base64");

@@ -20,9 +20,7 @@ final class Placeholders {
     private static final String HSTORE = "{\"" + TEXT + "\":\"" + TEXT + "\"}";
     private static final int LONGEST = 400;
 
-    /**
-     * The placeholders for text, bytes (base64, hex) and UUIDs, arrays of these and of numbers, hstore, and geometry.
-     */
+    /** The placeholders for text, bytes (base64, hex), UUIDs, arrays of these or numbers, hstore and geometry. */
     private static final Set<String> SPELLINGS = Stream.concat(
                     Stream.of(
                                     TEXT,
@@ -50,10 +48,7 @@ final class Placeholders {
         return text.length <= LONGEST && match(new String(text, UTF_8).replaceAll("\\s", ""));
     }
 
-    /**
-     * Whether this is an array type for which Debezium has no placeholder. It sends an unchanged array of such a type
-     * as NULL.
-     */
+    /** Whether Debezium has no placeholder for this array type, and so sends an unchanged value as NULL. */
     static boolean lackFor(ConnectSchema column) {
         ConnectSchema items = column.items();
         if (!column.type().equals("array") || items == null) {

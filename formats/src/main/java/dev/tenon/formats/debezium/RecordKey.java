@@ -33,11 +33,7 @@ sealed interface RecordKey {
         }
     }
 
-    /**
-     * A key that is a single value, in each reading that its bytes allow.
-     *
-     * @param binary the text of the number or UUID that the bytes would be if they are binary
-     */
+    /** A key that is a single value, read both as text and as a binary number or UUID where its bytes allow. */
     record Single(@Nullable String text, @Nullable String binary) implements RecordKey {}
 
     /** Parses a key, or returns null if it is empty or JSON's null. */
@@ -85,10 +81,7 @@ sealed interface RecordKey {
         return new TopLevelFields(JsonRecord.of(text.getBytes(UTF_8)), json);
     }
 
-    /**
-     * Parses text such as {@code Struct{id=5,name=Ada}}. Nothing is escaped in it, so a comma ends a value only if a
-     * name and an equals sign follow.
-     */
+    /** Parses {@code Struct{id=5,name=Ada}}. Nothing is escaped, so a comma ends a value only before {@code name=}. */
     private static TypedRecord struct(String text) {
         TypedRecord fields = new TypedRecord();
         for (String field : STRUCT_FIELD.split(text.substring("Struct{".length(), text.length() - 1), -1)) {

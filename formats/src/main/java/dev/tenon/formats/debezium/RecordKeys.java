@@ -92,9 +92,7 @@ final class RecordKeys {
                 : parsed;
     }
 
-    /**
-     * Returns the attributes with a binary {@code key} replaced by its text, if the table's key reads that attribute.
-     */
+    /** Replaces a binary {@code key} attribute by its text, if the table's key reads that attribute. */
     Function<String, @Nullable String> attributes(@Nullable RecordKey key, Function<String, @Nullable String> given)
             throws BadRow {
         if (ofAttribute == null || !(key instanceof Single single) || single.binary() == null) {

@@ -17,12 +17,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * What Debezium says about where and when a change was made.
- *
- * @param fields the members of an event's {@code source}, by name
- * @param envelope the members of the event itself
- */
+/** What Debezium says about where and when a change was made, in an event's {@code source} and in its envelope. */
 record SourceBlock(
         Function<String, @Nullable String> fields, Function<String, @Nullable String> envelope, boolean isFlattened) {
     static final SourceBlock ABSENT = new SourceBlock(name -> null, name -> null, false);

@@ -37,12 +37,10 @@ public final class ByteReader {
         return bytes[position++] & 0xFF;
     }
 
-    /** Returns the next byte without consuming it. */
     public int peek() {
         return bytes[position] & 0xFF;
     }
 
-    /** Consumes the next byte if it has this value, and returns whether it did. */
     public boolean skipIf(int value) {
         boolean found = (bytes[position] & 0xFF) == value;
         position += found ? 1 : 0;

@@ -32,10 +32,7 @@ public final class LegacyTableRows {
                     : version.isBefore(this);
         }
 
-        /**
-         * Whether this truncate came from a database's log. Tenon made the others, for an edited file or a new
-         * snapshot.
-         */
+        /** Whether this truncate came from a database's log, and not from an edited file or a new snapshot. */
         private boolean isInLog() {
             return timeMicros != Times.BEGINNING && position.isKnown() && position.offset() != -1;
         }

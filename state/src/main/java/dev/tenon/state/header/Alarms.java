@@ -43,11 +43,7 @@ public final class Alarms {
         }
     }
 
-    /**
-     * What a process that may be scaled to zero does now.
-     *
-     * @param alarm the delay of the alarm to send, if any
-     */
+    /** What a process that may be scaled to zero does now: whether it stays up, and which alarm it sends, if any. */
     public record Plan(boolean staysUp, @Nullable Duration alarm) {}
 
     private final Header header;
@@ -109,7 +105,6 @@ public final class Alarms {
         return Optional.of(new Alarm(delay, now));
     }
 
-    /** Notes whether the broker has accepted an alarm. */
     public void sent(Alarm alarm, boolean isAccepted) {
         if (!alarm.equals(out(alarm.delay()))) {
             return;

@@ -23,10 +23,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/**
- * Describes how each stored column is read from its input. A kept row has the values that it was read with, so changing
- * how a column is read changes what the state means.
- */
+/** Describes how each stored column is read from its input, since changing that changes what the kept rows mean. */
 public final class ColumnOrigins {
     private static final String PREFIX = "the reading of ";
     private static final String COMPUTED = "computed as ";
@@ -124,9 +121,7 @@ public final class ColumnOrigins {
                 + feed.schema().columns().get(position).name();
     }
 
-    /**
-     * Describes a column's origin. It includes the computed columns that it reads, since editing those changes it too.
-     */
+    /** Describes a column's origin, with the computed columns that it reads, since editing those changes it too. */
     private static String describe(Feed feed, int position) {
         Column column = feed.schema().columns().get(position);
         if (column.reads() instanceof Column.Computed computed) {

@@ -33,10 +33,7 @@ public record DescriptorChange(Effect effect, String text, long settleMicros) {
         return effect == Effect.REBUILD;
     }
 
-    /**
-     * Compares two values of a property that decides what is kept, and returns empty if they are equal. Only a time
-     * bound can change under live state.
-     */
+    /** Compares two values of a property, and is empty if they are equal. Only a time bound can change live. */
     public static Optional<DescriptorChange> between(String label, Property before, Property after) {
         if (before.signature().equals(after.signature())) {
             return Optional.empty();

@@ -13,9 +13,7 @@ public final class DowntimeCredit {
 
     private DowntimeCredit() {}
 
-    /**
-     * Records, before a sleep, when each feed that has never delivered went quiet. There is no other record of that.
-     */
+    /** Records, before a sleep, when each feed that has never delivered went quiet, since nothing else does. */
     public static void prepare(Header header) {
         header.feeds.forEach((name, feed) -> {
             if (feed.progress.deliveredAt == Times.BEGINNING && header.tickedAt != Times.BEGINNING) {

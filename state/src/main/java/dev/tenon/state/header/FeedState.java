@@ -92,7 +92,6 @@ public final class FeedState {
         return least;
     }
 
-    /** Returns the last record of each split that has one. */
     public Map<String, LastRecord> lastRecords() {
         Map<String, LastRecord> records = new TreeMap<>();
         splits.forEach((name, split) -> {

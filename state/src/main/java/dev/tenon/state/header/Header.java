@@ -112,7 +112,6 @@ public final class Header {
                 name, new long[buckets], (known, none) -> Arrays.copyOf(known, Math.max(buckets, known.length)));
     }
 
-    /** Returns the stored size of all tables. */
     public long tableBytes() {
         return tables.values().stream().mapToLong(table -> table.storage.bytes).sum();
     }

@@ -39,11 +39,7 @@ public record StateDescriptor(Map<String, DescriptorPart> parts, Map<String, Lis
         return new byte[] {'d'};
     }
 
-    /**
-     * The result of checking a query against stored state.
-     *
-     * @param descriptor the state's new descriptor, unless an edit needs a rebuild
-     */
+    /** The result of checking a query against stored state, with the new descriptor unless an edit needs a rebuild. */
     public record Fit(StateDescriptor descriptor, List<DescriptorChange> edits) {
         /** Returns a description of each edit that needs a rebuild. */
         public List<String> misfits() {
@@ -105,11 +101,7 @@ public record StateDescriptor(Map<String, DescriptorPart> parts, Map<String, Lis
         return all;
     }
 
-    /**
-     * Checks whether a pipeline can run on this state.
-     *
-     * @param isEmpty whether a buffer or table has no rows, and so may have any columns
-     */
+    /** Checks whether a pipeline can run on this state. An empty buffer or table may have any columns. */
     public Fit fit(Pipeline pipeline, int storedShards, Predicate<String> isEmpty) {
         StateDescriptor wanted = of(pipeline);
         List<DescriptorChange> edits = editsOfParts(wanted);

@@ -64,10 +64,7 @@ final class StoredColumns {
         return edits;
     }
 
-    /**
-     * Lays out an empty buffer or table anew. Added columns stay marked, since a replica that does not know them may
-     * still be running.
-     */
+    /** Lays out an empty buffer or table anew. Added columns stay marked, for running replicas that lack them. */
     private List<String> afresh(List<String> before, List<String> needed) {
         List<String> after = new ArrayList<>();
         needed.forEach(slot -> after.add(before.contains(ADDED + slot) || isNew(slot) ? ADDED + slot : slot));
@@ -77,10 +74,7 @@ final class StoredColumns {
         return after;
     }
 
-    /**
-     * Whether a source's column is newly declared. Table columns never count, because a table's rows do not expire, so
-     * the old ones would never get the column.
-     */
+    /** Whether a source's column is newly declared. A table's never is, since its old rows would never expire. */
     private boolean isNew(String slot) {
         List<String> declared = stored.get(DECLARED);
         String column = withoutRelation(slot);

@@ -63,11 +63,7 @@ final class TableStateCodec {
         return table;
     }
 
-    /**
-     * Migrates a table of format 1 or 2. Its rows follow in a pass over the keys, which also counts them.
-     *
-     * @param greatestMicros the latest time of its changes
-     */
+    /** Migrates a table of format 1 or 2, given its latest change's time. Its rows follow in a pass over the keys. */
     static TableState readOld(ByteReader in, long greatestMicros) {
         TableState table = new TableState();
         table.isLoaded = in.flag();

@@ -27,9 +27,7 @@ public final class TableStorage {
     /** Some version can be pruned once no row asks for a time before this. */
     public long prunableFrom = Times.END;
 
-    /**
-     * Like {@link #prunableFrom}, for rows ended by a truncate or snapshot. Their removal does not wait for a pause.
-     */
+    /** Like {@link #prunableFrom}, for rows ended by a truncate or snapshot, which are removed without a pause. */
     public long clearedFrom = Times.END;
 
     /** The wall-clock time at which some deleted key can be removed. */

@@ -114,9 +114,7 @@ final class Bucket {
         return fingerprints.placeOf(chunk.first + index);
     }
 
-    /**
-     * Returns a range of chunks that includes all with a time in the span. It is short if rows came roughly in order.
-     */
+    /** Returns a range that includes all chunks with a time in the span. It is short if rows came roughly in order. */
     List<Chunk> near(long from, long to) {
         int first = Math.max(0, firstWithEarlierRowFrom(from) - 1);
         int end = to >= Times.END - disorder ? chunks.size() : firstWithEarlierRowFrom(to + disorder + 1);

@@ -14,10 +14,7 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 
-/**
- * Reads buffers while commits continue. It reads a few buckets at a time, takes no lock and caches nothing, so
- * different buckets may be seen at different state versions.
- */
+/** Reads buffers a few buckets at a time, with no lock or cache, so buckets may be seen at different state versions. */
 public final class BufferScan {
     private static final int BUCKETS_IN_A_READ = 8;
     private static final int TRIES = 4;

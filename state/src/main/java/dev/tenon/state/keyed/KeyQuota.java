@@ -39,7 +39,6 @@ final class KeyQuota {
         this.caches = caches;
     }
 
-    /** Starts a transaction. */
     void begin(long keptRows) {
         bufferRows = keptRows;
         allowances.clear();

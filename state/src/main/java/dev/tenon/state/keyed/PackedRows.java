@@ -5,10 +5,7 @@ import dev.tenon.state.codec.ByteWriter;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Caches a table's stored fields as one byte array each. As objects, a row would take five times the memory and cost a
- * dozen CPU cache misses.
- */
+/** Caches a table's fields as one byte array each. Objects would take five times the memory, and more cache misses. */
 final class PackedRows {
     private static final int LEAST_SLOTS = 16;
     /** An array's header, and its share of the slots. */

@@ -118,9 +118,7 @@ public class StateTransaction {
         return values;
     }
 
-    /**
-     * Returns the next few field names of a map. A scan is not tied to a state version, so fetch the values separately.
-     */
+    /** Returns a map's next few field names. A scan has no state version, so fetch the values separately. */
     public Store.Scanned scan(String map, String cursor) {
         return store.scan(map, cursor, Math.max(1, maxRows / 16));
     }
@@ -133,9 +131,7 @@ public class StateTransaction {
         }
     }
 
-    /**
-     * Whether the transaction is down to one row, so that the caller must itself spread that row's work over commits.
-     */
+    /** Whether the transaction is down to one row, so that the caller must spread that row's work over commits. */
     public boolean isIndivisible() {
         return maxRows == 1;
     }

@@ -215,7 +215,6 @@ public final class StoredTimeBuffer implements TimeBuffer, CachedRows {
         add(digest, time, new Row(digest, NO_SLOTS, false), false);
     }
 
-    /** Queues the reads of all that is wanted. */
     public void request() {
         for (SegmentCache cache : caches) {
             cache.request(transaction());

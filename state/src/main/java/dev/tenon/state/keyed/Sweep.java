@@ -8,10 +8,7 @@ import java.util.List;
 import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Removes a segment's due rows, a few buckets or a part of one at a time, so that any number of them can go in bounded
- * commits.
- */
+/** Removes a segment's due rows, a few buckets or part of one at a time, so that any number fits in bounded commits. */
 record Sweep(
         StateTransaction transaction,
         RowLayout layout,

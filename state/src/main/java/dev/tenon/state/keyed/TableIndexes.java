@@ -42,9 +42,7 @@ final class TableIndexes {
         return joins.isEmpty();
     }
 
-    /**
-     * Returns the keys of the rows that may have each join key. A set may be cut short once it has {@code most} keys.
-     */
+    /** Returns the keys of the rows that may have each join key. A set may stop at {@code most} keys. */
     Map<Key, Set<Key>> find(StateTransaction transaction, int join, Collection<Key> joinKeys, int most) {
         Map<Key, Set<Key>> found = new LinkedHashMap<>();
         for (Key joinKey : joinKeys) {
