@@ -96,7 +96,10 @@ public final class Barriers {
         return marks;
     }
 
-    /** Whether a feed needs a new barrier. Database heartbeats never end, so an unposted feed waits for a due row. */
+    /**
+     * Returns whether a feed's watermark needs a new barrier. A database's heartbeats never end, so a feed that is not
+     * posted needs one only when a row is due.
+     */
     private static boolean waits(Feed feed, BarrierState state, boolean isDue) {
         Barrier passed = state.passed == null ? new Barrier(Times.BEGINNING, Map.of()) : state.passed;
         long readUpTo = state.next.readUpTo(feed.name());

@@ -286,7 +286,10 @@ public final class Watermarks {
         return Math.min(settled, header.greatestTime());
     }
 
-    /** Returns the time by which retention expires. It stops while files are read, and is endless once sources end. */
+    /**
+     * Returns the time by which retention expires. It stands still while files are read, and is the end of time once
+     * all sources have ended.
+     */
     long retentionClock(Transaction transaction) {
         boolean allEnded = true;
         for (Feed feed : scanned) {

@@ -71,7 +71,10 @@ record ChangeBuilder(Table table, Json json, EventRows rows, RecordKeys keys) {
         return removal != null && moves ? new TableChange.Move(removal, upsert) : upsert;
     }
 
-    /** Compares the record's key with the table's. A single value that no connector made counts as the same. */
+    /**
+     * Compares the record's key with the table's. A single-value key that no connector made says nothing about a
+     * primary key, so it counts as the same.
+     */
     private RecordKeys.Fit fit(ChangeEvent event, @Nullable RecordKey key, @Nullable Object[] values) throws BadRow {
         RecordKeys.Fit fit = key == null ? RecordKeys.Fit.SAME : keys.observe(key, values, event.attributes());
         return key instanceof RecordKey.Fields || event.source().isOfConnector() ? fit : RecordKeys.Fit.SAME;

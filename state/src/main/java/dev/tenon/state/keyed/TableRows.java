@@ -42,7 +42,10 @@ public final class TableRows implements CachedRows {
     private static final byte[] NO_VERSIONS = {};
     private static final int ENTRY_WEIGHT = 320;
 
-    /** How long a delete is kept if Tenon reads the log itself, in order: a crash repeats only the last batch. */
+    /**
+     * How long a delete is kept if Tenon reads the log itself. Changes then come in order, but the last batch is read
+     * again after a crash.
+     */
     private static final long DIRECT_DELETE_MICROS = 10_000_000;
 
     /** A row that this transaction has fetched. */

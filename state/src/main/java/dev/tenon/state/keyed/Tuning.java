@@ -45,7 +45,10 @@ public record Tuning(
                 () -> 0);
     }
 
-    /** Returns a new segment's bucket count. A few first rows get smaller buckets, as each event rewrites a head. */
+    /**
+     * Returns a new segment's bucket count. A segment that is opened by a few rows gets smaller buckets, because each
+     * single event rewrites a whole bucket head.
+     */
     int buckets(long capacity, int firstRows) {
         boolean fine = firstRows < rowsPerBucket / FEW_ROWS_PART;
         return (int) (capacity / rowsPerBucket) * (fine ? Math.min(FINER, rowsPerBucket) : 1);
