@@ -30,10 +30,7 @@ public final class Main {
         StopSignal.exit(Commands.execute(Terminal.system(), arguments));
     }
 
-    /**
-     * Raises the log level. Until Quarkus boots, every level is on, so libraries would format a trace message for each
-     * record that nobody reads.
-     */
+    /** Until Quarkus boots, every log level is on, so libraries would format an unread trace for each record. */
     private static void silenceTraces() {
         if (VirtualMachine.isNative()) {
             Logger.getLogger("").setLevel(Level.WARNING);

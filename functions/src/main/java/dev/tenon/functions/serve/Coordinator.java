@@ -40,10 +40,7 @@ final class Coordinator implements AutoCloseable {
     private final List<Ticker> tickers;
     private final Stores stores;
     private final Executor workers;
-    /**
-     * Permits for a full-length tick of a pipeline whose last tick failed. Without them, a few pipelines with a dead
-     * sink would hold every worker.
-     */
+    /** Limits the full-length ticks of failing pipelines, or a few with a dead sink would hold every worker. */
     private final Semaphore longTicksAfterFailure = new Semaphore(Workers.THREADS / 2);
 
     private final Consumer<String> warnings;
@@ -91,10 +88,7 @@ final class Coordinator implements AutoCloseable {
                 .request(Cause.TIMER);
     }
 
-    /**
-     * Ticks all pipelines that are not idle. The idle ones share one read of their state versions, and are ticked only
-     * if theirs has changed.
-     */
+    /** Ticks the pipelines that may have work. Idle ones share one read, which shows if their state has changed. */
     private CompletableFuture<Void> tickAllThatMayHaveWork(Cause cause) {
         List<CompletableFuture<Void>> ticks = new ArrayList<>();
         Map<Ticker, Long> idle = new LinkedHashMap<>();

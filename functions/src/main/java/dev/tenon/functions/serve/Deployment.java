@@ -9,11 +9,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 
-/**
- * What {@code serve} was asked to do.
- *
- * @param address where it listens, for the user
- */
+/** What {@code serve} was asked to do. The address is where it listens, as shown to the user. */
 record Deployment(
         List<Pipeline> pipelines,
         Role role,

@@ -59,11 +59,7 @@ final class Dispatcher {
         }
     }
 
-    /**
-     * Commits the events, then ticks if any of them is a tick.
-     *
-     * @throws BadEvent before anything is committed, if no feed takes one of them
-     */
+    /** Commits the events, then ticks if one is a tick. If no feed takes one, it first throws {@link BadEvent}. */
     CompletableFuture<Void> accept(List<Event> events) {
         List<CompletableFuture<Void>> commits = new ArrayList<>();
         decode(events, marks::saw).forEach((engine, batch) -> commits.add(engine.submit(batch)));

@@ -41,10 +41,7 @@ final class KeepAlive {
         this.warnings = warnings;
     }
 
-    /**
-     * Derives the Service's own address. A pod is not told its namespace, so that is taken from the path or the host of
-     * its Broker's address.
-     */
+    /** Derives the Service's address. A pod is not told its namespace, so that is taken from its Broker's address. */
     static Optional<URI> addressOf(String service, URI broker) {
         Matcher path = BROKER_PATH.matcher(String.valueOf(broker.getPath()));
         Matcher host = SERVICE_HOST.matcher(String.valueOf(broker.getHost()));
@@ -56,10 +53,7 @@ final class KeepAlive {
                 : Optional.of(URI.create("http://%s.%s.svc%s/q/health/live".formatted(service, namespace, domain)));
     }
 
-    /**
-     * Calls the Service without blocking, unless it has done so recently. A pod that is not ready gets no answer, but
-     * its call still counts as load.
-     */
+    /** Calls the Service, unless it did so recently, without blocking. Even an unanswered call counts as load. */
     void stayUp(boolean isReady) {
         long now = clock.nowMicros();
         long last = calledAt.get();

@@ -41,9 +41,7 @@ final class MarkEvents {
         this.warnings = warnings;
     }
 
-    /**
-     * Makes an engine post marks. Call it before the server starts. The Broker is empty until the pod is bound to it.
-     */
+    /** Makes an engine post marks. Call it before the server starts. The Broker is empty until the pod is bound. */
     void postFor(Engine engine, Optional<EventPoster> broker) {
         String source = Event.sourceOfMarks(engine.pipeline().name());
         bySource.put(source, engine.postMarks(new Poster(engine, source, broker.orElse(null))));

@@ -18,10 +18,7 @@ import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
 
-/**
- * Exposes each pipeline's report as Micrometer meters. They are created when a scrape first finds them, and cost
- * nothing between scrapes.
- */
+/** Exposes each pipeline's report as Micrometer meters, which a scrape creates and which cost nothing in between. */
 final class Metrics {
     private static final String COUNTER = "_total";
 

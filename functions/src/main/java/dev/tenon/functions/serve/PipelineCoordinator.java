@@ -35,11 +35,7 @@ final class PipelineCoordinator implements AutoCloseable {
     private volatile boolean isLeader;
     private volatile boolean isClosed;
 
-    /**
-     * Creates a coordinator.
-     *
-     * @param wakeUps empty for a process that is never scaled to zero
-     */
+    /** {@code wakeUps} is empty for a process that is never scaled to zero. */
     PipelineCoordinator(
             Engine engine,
             Duration period,
@@ -56,10 +52,7 @@ final class PipelineCoordinator implements AutoCloseable {
         this.workers = workers;
     }
 
-    /**
-     * Ticks if this replica holds the lease. It does not block, and does nothing while the previous step is still
-     * running.
-     */
+    /** Ticks, without blocking, if this replica holds the lease and the previous step has finished. */
     void step(Supplier<CompletableFuture<Void>> tick) {
         if (isBusy.compareAndSet(false, true)) {
             CompletableFuture<Void> unused = CompletableFuture.supplyAsync(this::holds, workers)

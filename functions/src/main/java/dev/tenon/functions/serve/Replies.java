@@ -13,10 +13,7 @@ import java.util.concurrent.CompletableFuture;
 final class Replies {
     private Replies() {}
 
-    /**
-     * Replies with 204 when the work is done. The reply has no body and no {@code ce-} header, since a broker would
-     * read either as an event.
-     */
+    /** Replies 204 when the work is done. A broker would read a body or a {@code ce-} header as an event. */
     static void whenDone(RoutingContext request, CompletableFuture<Void> work) {
         Future.fromCompletionStage(work, request.vertx().getOrCreateContext())
                 .onSuccess(done -> request.response().setStatusCode(204).end())

@@ -91,10 +91,7 @@ final class RequestBodyLimiter {
         }
     }
 
-    /**
-     * Admits waiting requests. The last one may exceed the budget, so that a body of any allowed size is admitted in
-     * the end.
-     */
+    /** Admits waiting requests. The last may exceed the budget, so that a body of any allowed size gets in. */
     private void admit() {
         while (!waiting.isEmpty() && takenBytes < budgetBytes) {
             Ticket next = waiting.remove();

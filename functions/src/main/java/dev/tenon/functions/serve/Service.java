@@ -186,7 +186,6 @@ final class Service implements AutoCloseable {
                         deployment.address()));
     }
 
-    /** Returns the parts, or throws a {@link Refusal} until every pipeline is open. */
     Parts ready() {
         String reason = notReady;
         if (reason != null) {

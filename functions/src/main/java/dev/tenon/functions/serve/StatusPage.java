@@ -23,10 +23,7 @@ final class StatusPage {
     private static final Map<String, String> TYPES =
             Map.of("html", "text/html", "css", "text/css", "js", "text/javascript");
 
-    /**
-     * The content security policy. Even if a row's text were treated as markup, the browser would run and fetch nothing
-     * for it.
-     */
+    /** The content security policy. Even if a row's text were taken for markup, nothing would be run or fetched. */
     private static final String POLICY = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
             + "img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 

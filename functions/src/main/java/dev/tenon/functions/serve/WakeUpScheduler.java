@@ -18,19 +18,12 @@ import java.util.function.Consumer;
 
 /** Ensures that a pipeline which may be scaled to zero has a pod when work falls due. */
 final class WakeUpScheduler {
-    /**
-     * How long to wait before sending an alarm. Events that arrive close together change what is due, and an alarm
-     * cannot be cancelled.
-     */
+    /** The wait before an alarm is sent, since further events change what is due and an alarm cannot be cancelled. */
     private static final long SETTLE_MICROS = 10_000_000;
 
     private static final long STOP_MICROS = 3_000_000;
 
-    /**
-     * What the pipelines of a process share.
-     *
-     * @param broker empty until the pod has a SinkBinding
-     */
+    /** What the pipelines of a process share. The Broker is empty until the pod has a SinkBinding. */
     record Shared(
             Duration pingPeriod,
             KeepAlive keepAlive,

@@ -117,10 +117,7 @@ public final class Training {
                 + "ce-time: 2020-01-01T10:00:00Z\r\nce-type: %s\r\nce-id: %s\r\n".formatted(type, id);
     }
 
-    /**
-     * Sends a request once the server listens. It uses a plain socket, since an HTTP client's classes would end up in
-     * the archive.
-     */
+    /** Sends a request once the server listens, over a plain socket to keep an HTTP client out of the archive. */
     private static void send(int port, String line, String headers, String body) {
         String request = "%s HTTP/1.1\r\nHost: %s\r\nConnection: close\r\nContent-Length: %s\r\n%s\r\n%s"
                 .formatted(line, LOOPBACK, body.length(), headers, body);

@@ -13,17 +13,12 @@ public final class BearerToken {
 
     private final byte[] secret;
 
-    /**
-     * Strips the secret, because one that is mounted from a file often ends in a line break, which no header can carry.
-     */
+    /** Strips the secret, since a mounted file often ends in a line break, which no header can carry. */
     public BearerToken(String secret) {
         this.secret = secret.strip().getBytes(UTF_8);
     }
 
-    /**
-     * Whether the header holds the secret. To resist timing attacks, the time taken depends only on the header's
-     * length.
-     */
+    /** Whether the header holds the secret. Against timing attacks, the time depends only on the header's length. */
     public boolean isIn(@Nullable String authorization) {
         return bearerIn(authorization)
                 .filter(bearer -> MessageDigest.isEqual(bearer.getBytes(StandardCharsets.ISO_8859_1), secret))

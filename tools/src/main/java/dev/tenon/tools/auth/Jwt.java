@@ -14,10 +14,7 @@ import java.util.Optional;
 
 /** A signed JSON Web Token. Nothing that it claims is known to be true before {@link #isSignedBy} says so. */
 final class Jwt {
-    /**
-     * The algorithms with which Kubernetes signs. A token names its own algorithm, so {@code none} and HMAC must not be
-     * here.
-     */
+    /** Kubernetes's algorithms. A token names its own, so {@code none} and HMAC must not be here. */
     private static final Map<String, String> ALGORITHMS = Map.of(
             "RS256", "SHA256withRSA",
             "ES256", "SHA256withECDSAinP1363Format",

@@ -39,10 +39,7 @@ public final class OidcAuthenticator {
         keys = new ClusterKeys(apiServer::keys, clock);
     }
 
-    /**
-     * Checks a request's token, and returns empty if it is good. A bad token gets 401, which is final, and one that
-     * cannot be checked now gets 503.
-     */
+    /** Returns empty for a good token, a final 401 for a bad one, and 503 for one that cannot be checked now. */
     public CompletableFuture<Optional<Denial>> check(@Nullable String authorization) {
         return verify(authorization).thenApply(denial -> {
             denial.ifPresent(this::log);
@@ -106,10 +103,7 @@ public final class OidcAuthenticator {
                         .formatted(apiServer.address(), HttpFailures.describe(thrown))));
     }
 
-    /**
-     * Logs a denial, since a broker shows the reply to nobody. It is rate-limited so that strangers cannot fill the
-     * log.
-     */
+    /** Logs a denial, since a broker shows the reply to nobody. A rate limit keeps strangers from filling the log. */
     private synchronized void log(Denial denial) {
         if (clock.nowMicros() >= nextLogMicros) {
             nextLogMicros = clock.nowMicros() + LOG_PAUSE_MICROS;

@@ -46,10 +46,7 @@ record CutoverSide(PipelineFiles.Named named, Store store) {
                 .orElse(OptionalLong.empty());
     }
 
-    /**
-     * Makes the pipeline start or stop sending results at this event time. Returns false if it had already passed that
-     * time when the change was committed.
-     */
+    /** Starts or stops sending results at this event time. Returns false if the pipeline had already passed it. */
     boolean switchAt(long timeMicros, boolean sends, String entry) {
         if (headers().isEmpty()) {
             Engines.forReading(named.pipeline().orElseThrow(), store).open();

@@ -46,11 +46,7 @@ public final class DiffCommand implements Subcommand {
     @Mixin
     JsonOption format = new JsonOption();
 
-    /**
-     * The edits that were found.
-     *
-     * @param greatestTime the greatest event time so far, if the comparison is with live state
-     */
+    /** The edits that were found and, for a comparison with live state, the greatest event time so far. */
     private record Found(List<DescriptorChange> edits, long greatestTime) {}
 
     @Override

@@ -15,9 +15,7 @@ public final class JsonOption {
     @Option(names = "--json", description = "Answers in JSON.")
     boolean json;
 
-    /**
-     * Prints the value as JSON, or else the lines. They may hold users' text, so control characters are made harmless.
-     */
+    /** Prints the value as JSON, or else the lines, whose control characters are made harmless. */
     public void answer(Terminal terminal, List<String> lines, Object value) {
         terminal.print(
                 json

@@ -34,9 +34,7 @@ public final class OptionValues {
         }
     }
 
-    /**
-     * Checks the limits before a command starts, so that a typo shows at once and not at the first row that needs it.
-     */
+    /** Checks the limits at the start, so that a typo shows at once and not at the first row that needs one. */
     static void checkLimits(Terminal terminal) {
         Set<String> known = new TreeSet<>();
         for (Limit limit : Limit.values()) {

@@ -11,7 +11,6 @@ public final class Secrets {
 
     private Secrets() {}
 
-    /** The text, with the credentials of any URL in it replaced by stars. */
     public static String mask(String text) {
         return PARAMETER.matcher(USER_INFO.matcher(text).replaceAll("://***@")).replaceAll("$1=***");
     }

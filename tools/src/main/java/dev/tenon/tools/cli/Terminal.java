@@ -64,7 +64,6 @@ public record Terminal(
         }
     }
 
-    /** Writes to standard output. */
     public void print(String text) {
         try {
             out.write(text.getBytes(UTF_8));

@@ -41,9 +41,7 @@ final class ComparedColumns {
         return values;
     }
 
-    /**
-     * Whether the row is in the span. A row with no time is in every span, so that a difference in it is never missed.
-     */
+    /** Whether the row is in the span. A row with no time always is, so that a difference in it is never missed. */
     boolean isInSpan(ObjectNode row) {
         if (span.equals(TimeSpan.ALL)) {
             return true;

@@ -20,10 +20,7 @@ import java.util.PriorityQueue;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Sorts more entries than fit in memory, by their keys as unsigned bytes. Its spill files are unlinked, so they
- * disappear with the process.
- */
+/** Sorts more entries than fit in memory, by unsigned key bytes. Its files are unlinked, and go with the process. */
 public final class DiskSort implements AutoCloseable {
     private static final int ENTRY_OVERHEAD_BYTES = 64;
     private static final int MAX_RUNS = 128;

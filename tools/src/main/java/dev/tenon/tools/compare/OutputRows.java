@@ -14,17 +14,10 @@ import java.util.function.Consumer;
 /** The rows that an output holds, wherever it is. */
 public record OutputRows(ReadableSink place) {
 
-    /**
-     * A row, and the CloudEvent that it came as.
-     *
-     * @param eventId empty if it came as none
-     */
+    /** A row, and the id of the CloudEvent that it came as, which is empty if it came as none. */
     public record Row(ObjectNode fields, String eventId) {}
 
-    /**
-     * Resolves an argument, which is a file, a Delta table's folder, {@code kafka://HOST:PORT/TOPIC}, or a pipeline
-     * file that stands for its {@code to}.
-     */
+    /** Resolves a file, a Delta folder, {@code kafka://HOST:PORT/TOPIC}, or a pipeline file's {@code to}. */
     static OutputRows named(String text, Terminal terminal) {
         To place = Connectors.locate(text)
                 .orElseGet(() -> text.matches("(?is).*\\.ya?ml")
@@ -57,11 +50,7 @@ public record OutputRows(ReadableSink place) {
         return place.isTable() ? CanonicalValues.Types.ALL_BUT_JSON : CanonicalValues.Types.ALL;
     }
 
-    /**
-     * Gives every row.
-     *
-     * @param damaged is given the place of each record that is no JSON object
-     */
+    /** Gives every row, and tells {@code damaged} the place of each record that is no JSON object. */
     public void read(Consumer<Row> rows, Consumer<String> damaged) {
         place.read(Long.MAX_VALUE, value -> {
             String id = value.attributes().apply("id");

@@ -10,7 +10,6 @@ import org.jspecify.annotations.Nullable;
 public record TimeSpan(long fromMicros, long toMicros) {
     public static final TimeSpan ALL = new TimeSpan(Times.BEGINNING, Times.END);
 
-    /** Parses the values of {@code --from} and {@code --to}. */
     public static TimeSpan parse(@Nullable String from, @Nullable String to) {
         TimeSpan span = new TimeSpan(
                 from == null ? Times.BEGINNING : time("--from", from), to == null ? Times.END : time("--to", to));

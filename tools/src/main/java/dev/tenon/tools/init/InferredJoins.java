@@ -15,9 +15,7 @@ import java.util.OptionalInt;
  * @param unlinked the samples for which no key was found
  */
 record InferredJoins(SampleProfile first, List<JoinStep> steps, List<SampleProfile> unlinked) {
-    /**
-     * A row that is referred to this long after its time is taken for an entity, such as a customer, and not an event.
-     */
+    /** A row referred to this long after its time is taken for an entity, such as a customer, and not an event. */
     private static final long LONG_LIVED_MICROS = 30 * Timestamps.MICROS_PER_DAY;
 
     /** How one sample joins. */

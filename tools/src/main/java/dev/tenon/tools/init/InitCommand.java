@@ -71,10 +71,7 @@ public final class InitCommand implements Subcommand {
         terminal.say("wrote %1$s; check its comments, then: tenon run %1$s".formatted(output));
     }
 
-    /**
-     * Parses {@code --encoding}. It must name its file unless there is only one, because a single encoding for all
-     * would misread those that are UTF-8.
-     */
+    /** Parses {@code --encoding}. With several files it must name one, or it would misread those that are UTF-8. */
     private Map<Path, Charset> namedEncodings() {
         Map<Path, Charset> named = new LinkedHashMap<>();
         for (String option : encodings) {

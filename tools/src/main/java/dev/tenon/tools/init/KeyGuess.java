@@ -28,11 +28,7 @@ record KeyGuess(
     /** Columns whose names have nothing in common are compared in pairs, so only so many of a sample take part. */
     private static final int MOST_COMPARED_BY_VALUES = 50;
 
-    /**
-     * A column that could be a key.
-     *
-     * @param values the sorted hash codes of its distinct values
-     */
+    /** A column that could be a key, with the sorted hash codes of its distinct values. */
     @SuppressWarnings("ArrayRecordComponent") // a wide sample has too many values to box
     private record Candidate(SampleProfile profile, int position, int[] values) {
         Column column() {
@@ -51,8 +47,7 @@ record KeyGuess(
         }
 
         /**
-         * Whether shared values count as evidence. Integers overlap by chance, so they also need a name that suggests a
-         * key.
+         * Whether shared values are evidence. Integers overlap by chance, so they also need a name that suggests a key.
          */
         boolean mayMatchByValues() {
             return column().type() == Type.STRING || NameHints.suggestsKey(column().name());

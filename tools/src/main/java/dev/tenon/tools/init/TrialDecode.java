@@ -127,7 +127,6 @@ final class TrialDecode {
         return rows;
     }
 
-    /** The first rows. */
     List<@Nullable Object[]> head() {
         return head;
     }

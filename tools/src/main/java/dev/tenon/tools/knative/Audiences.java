@@ -33,10 +33,7 @@ record Audiences(String namespace, Map<String, Set<String>> subjectsByService) {
                 .forEach(audiences::close);
     }
 
-    /**
-     * Gives a destination an audience if it is a Service. A Broker or a KafkaSink has its own, which one given here
-     * would replace.
-     */
+    /** Gives a Service an audience. A Broker or a KafkaSink has its own, which one given here would replace. */
     private void address(YamlMapping destination, YamlMapping sender) {
         if (destination.child("ref").text("kind").equals("Service")) {
             String service = destination.child("ref").text("name");
@@ -65,9 +62,7 @@ record Audiences(String namespace, Map<String, Set<String>> subjectsByService) {
         return "serving.knative.dev/service/" + namespace + "/" + service;
     }
 
-    /**
-     * Returns the service account that Knative makes for a resource. Like Knative, it shortens a long name with MD5.
-     */
+    /** Returns the service account that Knative makes for a resource, with a long name shortened by MD5. */
     private static String serviceAccount(YamlMapping resource) {
         String name = resource.child("metadata").text("name");
         String suffix = "-oidc-" + resource.text("apiVersion").replaceAll("/.*", "") + "-" + resource.text("kind");

@@ -24,10 +24,7 @@ final class ConfigMapFiles {
     static final String FOLDER = "/etc/tenon";
 
     private static final String PIPELINE = "pipeline.yaml";
-    /**
-     * The size limit. {@code kubectl apply} copies a resource, as JSON, into an annotation, and annotations hold 256
-     * KiB in all.
-     */
+    /** {@code kubectl apply} copies a resource, as JSON, into an annotation, and annotations hold 256 KiB in all. */
     private static final int MAX_BYTES = 250 * 1024;
 
     private static final String TOO_LARGE = "which holds about 180 KB of files in all";

@@ -10,11 +10,7 @@ import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/**
- * A CronJob's schedule, in UTC.
- *
- * @param longestGap the longest time between two runs
- */
+/** A CronJob's schedule, in UTC, with the longest time between two of its runs. */
 record CronSchedule(String text, Duration longestGap) {
     private static final Map<String, String> MACROS = Map.of(
             "@hourly", "0 * * * *",

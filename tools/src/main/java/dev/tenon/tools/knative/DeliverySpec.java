@@ -39,34 +39,22 @@ record DeliverySpec(int retries, Duration backoff, Duration timeout, boolean uno
         return Duration.ofSeconds(all.plusMillis(999).toSeconds());
     }
 
-    /**
-     * Returns how long event ids are remembered. It covers two redelivery windows, because a dispatcher that restarts
-     * after an event's last attempt makes all the attempts again.
-     */
+    /** Ids are kept for two redelivery windows, since a dispatcher that restarts makes all its attempts again. */
     Duration deduplicate() {
         return Collections.max(List.of(redeliveryWindow().multipliedBy(2), LEAST_MEMORY));
     }
 
-    /**
-     * Returns the timeout in whole seconds, as a Service needs it. It is rounded down so that the Service gives up no
-     * later than the broker.
-     */
+    /** Returns the timeout in whole seconds, rounded down so that the Service gives up no later than the broker. */
     int timeoutSeconds() {
         return (int) Math.max(1, timeout.toSeconds());
     }
 
-    /**
-     * Whether one ordered Trigger brings all the events and the marks. Probing the Trigger's order needs at least one
-     * retry.
-     */
+    /** Whether one ordered Trigger brings all the events and the marks. Probing its order needs at least one retry. */
     boolean usesMarks() {
         return !unordered && retries > 0;
     }
 
-    /**
-     * Returns the matching options for {@code serve}. With marks, the window is a fallback for a Broker on which they
-     * do not work.
-     */
+    /** Returns the options for {@code serve}. With marks, the window is a fallback for Brokers where they fail. */
     List<String> arguments() {
         List<String> arguments = new ArrayList<>(usesMarks() ? List.of("--marks") : List.of());
         arguments.addAll(List.of("--redelivery-window", Durations.format(redeliveryWindow())));

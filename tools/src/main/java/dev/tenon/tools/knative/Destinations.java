@@ -25,7 +25,6 @@ final class Destinations {
         return YamlMapping.of("apiVersion", apiVersion).and("kind", kind).and("name", name);
     }
 
-    /** Parses a destination from an option's value. */
     static YamlMapping parse(String option, String text) {
         String[] parts = text.split(":", 2);
         return switch (parts.length == 2 ? parts[0].toLowerCase(Locale.ROOT) : "") {

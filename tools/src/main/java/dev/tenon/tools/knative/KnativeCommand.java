@@ -356,9 +356,7 @@ public final class KnativeCommand implements Subcommand {
         return Destinations.parse("--dead-letter", text);
     }
 
-    /**
-     * Builds the comment that heads the manifests. All the names in it have been checked, so none can end the comment.
-     */
+    /** Builds the comment that heads the manifests. Its names have been checked, so none can end the comment. */
     private static String header(Outline outline, ManifestOptions options) {
         StringBuilder header = new StringBuilder("# Made by tenon knative. Its namespace must hold:\n");
         if (options.schedule() == null || Manifests.postsEvents(outline)) {

@@ -9,10 +9,7 @@ import java.util.List;
 
 /** The resources that deploy one pipeline. */
 final class Manifests {
-    /**
-     * The time limit for a request and for a stopping pod. Knative holds SIGTERM back for 30 s, and {@code serve} may
-     * need 30 more.
-     */
+    /** The limit for a request and for a stop: Knative delays SIGTERM by 30 s, and {@code serve} may need 30 more. */
     private static final int TIMEOUT_SECONDS = 120;
 
     private static final int JOB_RETRIES = 2;
@@ -38,7 +35,6 @@ final class Manifests {
         posted = posted(outline);
     }
 
-    /** The feeds that take CloudEvents. */
     static List<Outline.Entry> posted(Outline outline) {
         return outline.feeds().stream()
                 .filter(feed -> feed.sourceKind() == SourceKind.EVENTS)
@@ -152,10 +148,7 @@ final class Manifests {
                 .andAt("spec.sink", Destinations.service(names.of("join")));
     }
 
-    /**
-     * Adds Deployments for the feeds that Tenon pulls, since no request would wake a pod for them. If there is no join
-     * Service, one of these Deployments ticks.
-     */
+    /** Adds Deployments for pulled feeds, since no request would wake a pod. One ticks if there is no join Service. */
     private void addAlwaysOn() {
         boolean hasReader = needsReader(outline);
         if (hasReader) {
@@ -166,9 +159,7 @@ final class Manifests {
         }
     }
 
-    /**
-     * Whether a reader Deployment is needed. A table's file needs none, because whichever pod starts first loads it.
-     */
+    /** Whether a reader Deployment is needed. A table's file needs none, since the first pod to start loads it. */
     private static boolean needsReader(Outline outline) {
         return outline.feeds().stream()
                 .anyMatch(feed -> !feed.isInDatabase()
@@ -208,10 +199,7 @@ final class Manifests {
         return YamlMapping.at("metadata.labels", labels).and("spec", spec);
     }
 
-    /**
-     * Adds a SinkBinding, which every role needs since each can make output. It is listed before its subject, whose first pods it
-     * would otherwise replace.
-     */
+    /** Adds a SinkBinding, which every role needs. It precedes its subject, or it would replace the first pods. */
     private void addBinding(String name, YamlMapping subject) {
         add("sources.knative.dev/v1", "SinkBinding", metadata(name))
                 .andAt("spec.subject", subject.and("namespace", options.namespace()))

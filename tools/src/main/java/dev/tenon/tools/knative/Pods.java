@@ -43,9 +43,7 @@ record Pods(ManifestOptions options, YamlMapping configMapVolume, Map<String, Bo
         variables.keySet().forEach(Pods::checkVariable);
     }
 
-    /**
-     * Builds the pod of a Knative Service. Knative fills in the probes' port, and tries readiness many times a second.
-     */
+    /** Builds a Knative Service's pod. Knative fills in the probes' port, and tries readiness many times a second. */
     YamlMapping function(List<String> arguments) {
         return serving(container(arguments, true)
                 .and("env", environment())
@@ -53,9 +51,7 @@ record Pods(ManifestOptions options, YamlMapping configMapVolume, Map<String, Bo
                 .and("livenessProbe", liveness(YamlMapping.of("path", "/q/health/live"))));
     }
 
-    /**
-     * Builds the pod of a Deployment. It has no {@code K_SERVICE}, so another variable tells Tenon to wait for a sink.
-     */
+    /** Builds a Deployment's pod. It has no {@code K_SERVICE}, so another variable makes Tenon wait for a sink. */
     YamlMapping alwaysOn(List<String> arguments) {
         List<String> listening = new ArrayList<>(arguments);
         listening.addAll(List.of("--host", "0.0.0.0", "--no-events"));
@@ -79,10 +75,7 @@ record Pods(ManifestOptions options, YamlMapping configMapVolume, Map<String, Bo
         return path.matches(DATA_FOLDER + "(/.*)?") && !path.matches(".*/\\.\\.(/.*)?");
     }
 
-    /**
-     * Builds the dead-letter pod. It needs neither the pipeline nor Redis, whose absence is the likeliest cause of a
-     * dead letter.
-     */
+    /** Builds the dead-letter pod. It needs no pipeline and no Redis, whose absence often causes dead letters. */
     YamlMapping deadLetters() {
         YamlMapping health = YamlMapping.of("path", DeadLetterSink.HEALTH);
         return pod(container(List.of("dead-letters"), true)

@@ -8,10 +8,7 @@ import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 import java.util.Locale;
 
-/**
- * Names a pipeline's resources. The names are DNS labels that start with a letter, and different resources get
- * different names.
- */
+/** Gives each of a pipeline's resources a name of its own, which is a DNS label that starts with a letter. */
 record ResourceNames(String pipeline) {
     private static final int LONGEST = 63;
     private static final int LONGEST_OF_CRON_JOB = 52;
@@ -38,10 +35,7 @@ record ResourceNames(String pipeline) {
         return name.length() <= longest ? name : shortened(pipeline, pipeline, "-" + part, longest);
     }
 
-    /**
-     * Returns the name for a feed. A feed with a dash in its name gets a hash too, or pipeline a with feed b-c would
-     * collide with pipeline a-b with feed c.
-     */
+    /** A feed's name with a dash gets a hash too, or pipeline a's feed b-c would collide with pipeline a-b's feed c. */
     String ofFeed(String feed) {
         String name = pipeline + "-" + feed;
         if (feed.matches("[a-z0-9]+") && name.length() <= LONGEST) {
@@ -55,7 +49,6 @@ record ResourceNames(String pipeline) {
         return digest("SHA-256", text).substring(0, 2 * HASH_BYTES);
     }
 
-    /** Returns a text's digest in hexadecimal. */
     static String digest(String algorithm, String text) {
         try {
             return HexFormat.of().formatHex(MessageDigest.getInstance(algorithm).digest(text.getBytes(UTF_8)));

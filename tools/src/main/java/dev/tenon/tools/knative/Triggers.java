@@ -19,20 +19,12 @@ final class Triggers {
      * a second time.
      */
     private static final String NOWHERE = "http://kafka-broker-ingress.knative-eventing.svc.cluster.local/tenon.alarm";
-    /**
-     * One Trigger.
-     *
-     * @param spec for a feed, only the Broker and the filter
-     */
+    /** One Trigger. For a feed, its spec has only the Broker and the filter. */
     record Trigger(String name, boolean isOrdered, YamlMapping spec) {}
 
     private Triggers() {}
 
-    /**
-     * Returns one Trigger for all feeds if marks are used, or else one for each.
-     *
-     * @param posted the feeds that take CloudEvents
-     */
+    /** Returns one Trigger for all the posted feeds if marks are used, or else one for each. */
     static List<Trigger> of(List<Outline.Entry> posted, ResourceNames names, ManifestOptions options) {
         return options.delivery().usesMarks()
                 ? List.of(forAll(posted, names, options.broker()))
@@ -41,10 +33,7 @@ final class Triggers {
                         .toList();
     }
 
-    /**
-     * Builds one Trigger for all feeds and the marks. Triggers never wait for each other, so a mark follows only the
-     * events of its own Trigger.
-     */
+    /** Builds one Trigger for all feeds and the marks, since a mark follows only the events of its own Trigger. */
     private static Trigger forAll(List<Outline.Entry> posted, ResourceNames names, String broker) {
         From.CloudEvents marks = new From.CloudEvents(Event.MARK, Event.sourceOfMarks(names.pipeline()), null);
         List<YamlMapping> any = Stream.concat(posted.stream().map(Triggers::filter), Stream.of(marks))

@@ -16,7 +16,6 @@ final class YamlMapping {
         return new YamlMapping().and(key, value);
     }
 
-    /** Adds a field, unless its value is null. */
     YamlMapping and(String key, @Nullable Object value) {
         if (value != null) {
             entries.put(key, value);

@@ -104,9 +104,7 @@ public final class DropCommand implements Subcommand {
                 "  %s of output that the sink has not taken".formatted(ByteSizes.format(unsentBytes)));
     }
 
-    /**
-     * Counts the buffered rows. Empty if the state no longer fits the pipeline, which is a common reason to drop it.
-     */
+    /** Counts the buffered rows. Empty if the state no longer fits the pipeline, a common reason to drop it. */
     private static Optional<Long> keptRows(Pipeline pipeline, Store store) {
         try {
             return Optional.of(Engines.forReading(pipeline, store).status().stateRows());

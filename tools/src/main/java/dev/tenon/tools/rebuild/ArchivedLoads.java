@@ -22,30 +22,22 @@ final class ArchivedLoads {
         return begun.isEmpty();
     }
 
-    /** Returns when the latest load began. */
     long latestMicros() {
         return begun.isEmpty() ? Times.BEGINNING : begun.last();
     }
 
-    /**
-     * Whether the record starts a load that has no records. Several replicas may each archive the start of a load, and
-     * only the first then has records.
-     */
+    /** Whether the record starts an empty load, as when another replica has already archived the same start. */
     boolean isRepeat(ArchiveRecord record) {
         return record.beginsLoad() && !begun.contains(record.loadMicros().orElse(Times.BEGINNING));
     }
 
-    /** Whether it is the start or the end of a load. */
     static boolean isSignal(Input input) {
         return input instanceof Input.Change change
                 && (change.change() instanceof TableChange.LoadBegins
                         || change.change() instanceof TableChange.LoadEnds);
     }
 
-    /**
-     * Replaces a load's id with the time when it began. Each state numbers its loads from one, and an archive outlives
-     * states, so the ids would collide.
-     */
+    /** Replaces a load's id with its start time, since an archive outlives states and each numbers loads from one. */
     static Input renumbered(Input input, ArchiveRecord record) {
         if (input instanceof Input.Change change && change.change() instanceof TableChange.LoadBegins load) {
             return new Input.Change(

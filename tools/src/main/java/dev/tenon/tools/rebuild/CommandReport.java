@@ -8,9 +8,7 @@ import dev.tenon.tools.cli.Terminal;
 import java.util.ArrayList;
 import java.util.List;
 
-/**
- * Reports a command's plan and outcome, either as text that is printed line by line, or as one JSON object at the end.
- */
+/** Reports a command's plan and outcome, as text line by line or as one JSON object at the end. */
 final class CommandReport {
     private final Terminal terminal;
     private final boolean asJson;
@@ -31,7 +29,6 @@ final class CommandReport {
         text("  %s: %s\n".formatted(about, words));
     }
 
-    /** The plan so far. */
     List<String> lines() {
         return List.copyOf(lines);
     }

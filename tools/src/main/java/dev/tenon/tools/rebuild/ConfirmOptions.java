@@ -16,9 +16,7 @@ final class ConfirmOptions {
     @Option(names = "--json", description = "Prints the plan and the outcome as one JSON object.")
     boolean json;
 
-    /**
-     * Whether to go ahead. A dry run completes the report and returns false, and a call without {@code --yes} fails.
-     */
+    /** Whether to go ahead. A dry run ends the report and returns false, and a call without {@code --yes} fails. */
     boolean isGiven(CommandReport answer) {
         if (yes && !dryRun) {
             return true;

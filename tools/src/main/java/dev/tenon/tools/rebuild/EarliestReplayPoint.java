@@ -32,9 +32,7 @@ import java.util.function.Predicate;
 public record EarliestReplayPoint(
         String source, boolean whole, OptionalLong sourceMicros, OptionalLong archiveMicros, String words) {
 
-    /**
-     * Returns the point for each source. It does not contact the topic of a source that {@code isInReach} rules out.
-     */
+    /** Returns the point for each source, without contacting the topics that {@code isInReach} rules out. */
     public static List<EarliestReplayPoint> of(Pipeline pipeline, Predicate<Source> isInReach) {
         OptionalLong archived = OptionalLong.empty();
         String archive = "";

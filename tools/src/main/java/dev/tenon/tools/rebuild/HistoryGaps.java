@@ -35,10 +35,7 @@ record HistoryGaps(StateHistory past, TargetCoverage target) {
         return Optional.of("%s was read up to line %d, and now ends at line %d".formatted(path, read, last));
     }
 
-    /**
-     * Describes any gap in a topic's history. Offsets can have holes of their own, so only the state's count can prove
-     * that no record is missing.
-     */
+    /** Describes any gap in a topic. Offsets have holes of their own, so only the state's count proves it whole. */
     Optional<String> ofTopic(Feed feed, Map<String, ReplayableLog.Held> partitions, InputCounts counts) {
         List<String> findings = new ArrayList<>();
         boolean endsEarly = false;

@@ -26,10 +26,7 @@ final class InputCounts {
     long fromArchive;
     long lateLeftOut;
 
-    /**
-     * How many times these inputs arrived at the pipeline, for comparison with the state's count. Those that it has not
-     * read yet are left out.
-     */
+    /** How often these inputs arrived, to compare with the state's count. Those not yet read are left out. */
     long arrivals;
 
     void note(Input input) {

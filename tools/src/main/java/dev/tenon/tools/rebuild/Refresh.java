@@ -109,10 +109,7 @@ record Refresh(
         }
     }
 
-    /**
-     * Archives the records that only the topics have. The new state will be past them, so no replica would archive
-     * them.
-     */
+    /** Archives the records that only the topics have, since the new state will be past them and would not. */
     private void archiveTheRest(SideSink side) {
         try (Sinks sinks = new Sinks(terminal, state, Workers::newVertx, broken -> {})) {
             Sink whole = sinks.forArchive(pipeline, side);

@@ -57,11 +57,7 @@ final class Reprocessing implements RetryPolicy.Listener, AutoCloseable {
         broken.compareAndSet(null, cause);
     }
 
-    /**
-     * Replays the sources, and returns once all the output that is due is in the sink.
-     *
-     * @param readers the connectors' readers of the feeds that are followed
-     */
+    /** Replays the sources, with readers for the followed feeds, until all the due output is in the sink. */
     Status run(Engine engine, List<ReplaySource> replays, List<SourceReader> readers) throws IOException {
         RetryPolicy retries = new RetryPolicy(engine::status, Clock.SYSTEM, RETRY_LIMIT, this);
         RunDriver driver = new RunDriver(engine, Clock.SYSTEM, retries, this::beforeRetry);

@@ -33,10 +33,7 @@ import java.util.TreeMap;
  */
 record ResetPosition(Feed feed, Map<Split, Long> offsets, String words, boolean isPossible) {
 
-    /**
-     * Finds a feed's position. A table always goes back to its start, since all of it is needed, and no split is moved
-     * forward.
-     */
+    /** Finds a feed's position. A table is needed whole, so it goes to its start, and no split moves forward. */
     static ResetPosition of(Feed feed, Sources sources, OptionalLong toMicros, StateHistory past, Terminal terminal) {
         From from = sources.from(feed);
         String path = sources.files().get(feed);

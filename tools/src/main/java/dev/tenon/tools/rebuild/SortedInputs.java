@@ -39,10 +39,7 @@ import org.jspecify.annotations.Nullable;
  * order, so that none is late, and a table's in the order in which they were applied.
  */
 final class SortedInputs implements AutoCloseable {
-    /**
-     * The length of a sort key's suffix, which is a rank and an arrival time. The rest of the key is the same for all
-     * copies of one input.
-     */
+    /** The length of a sort key's rank and arrival time. The part before them is the same for copies of an input. */
     private static final int COPY_BYTES = 1 + Long.BYTES;
 
     private static final byte JOINED = 0;

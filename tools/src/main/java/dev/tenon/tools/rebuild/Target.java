@@ -78,10 +78,7 @@ sealed interface Target {
                     path.resolveSibling(".refresh-" + path.getFileName()).toString());
         }
 
-        /**
-         * Copies the staging file over the file. After a rename, a process that has the file open would keep writing to the
-         * old one.
-         */
+        /** Copies the staging file over the file. After a rename, an open writer would keep writing to the old one. */
         @Override
         public void finish() throws IOException {
             try (FileOutputStream out = new FileOutputStream(path.toFile())) {

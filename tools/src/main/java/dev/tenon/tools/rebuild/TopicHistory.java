@@ -51,11 +51,7 @@ final class TopicHistory {
         this.isRehearsal = isRehearsal;
     }
 
-    /**
-     * The outcome of reading the topic.
-     *
-     * @param closing the inputs that follow the last record
-     */
+    /** The outcome of reading the topic. The {@code closing} inputs follow the last record. */
     record Read(InputCounts counts, List<Input> closing, Optional<String> gap) {}
 
     Read read(HistoryGaps gaps, Plan plan, ProgressMeter meter) {

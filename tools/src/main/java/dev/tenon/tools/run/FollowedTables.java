@@ -15,24 +15,16 @@ import dev.tenon.tools.wiring.Sources;
 import java.util.List;
 import java.util.function.Predicate;
 
-/**
- * A run's feeds from databases and Delta tables. Tables alone do not make the run endless: they are followed for as long
- * as its files need.
- */
+/** A run's feeds from databases and Delta tables. Tables are followed only for as long as the run's files need. */
 record FollowedTables(Run.Request request, Engine engine, RunDriver driver, SourceRunner runner) {
-    /**
-     * Starts the readers and waits until the tables are ready, so that the files' rows need not be buffered meanwhile.
-     */
+    /** Starts the readers and waits until the tables are ready, so that the files' rows need not be buffered. */
     void start(Terminal terminal) {
         runner.start(sources().readers(ReaderSetup.Purpose.RUN, request.state(), terminal));
         List<Feed> feeds = sources().feeds();
         await(status -> feeds.stream().allMatch(feed -> status.feed(feed).ready()));
     }
 
-    /**
-     * Ends the tables once they are known up to the present, and emits the rows that waited for them. Call it after the
-     * files have been read.
-     */
+    /** Ends the tables once they have caught up, and emits the rows that waited. Call it after the files are read. */
     void finish() {
         List<Feed> feeds = sources().feeds();
         if (feeds.isEmpty()) {

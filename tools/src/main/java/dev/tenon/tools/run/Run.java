@@ -120,10 +120,7 @@ final class Run implements RetryPolicy.Listener {
                 new Undelivered(pipeline.name(), terminal, stateGoesOn ? null : runFiles, lasts ? null : runFiles);
     }
 
-    /**
-     * Whether any feed is unbounded. Database and Delta tables do not count, because they are followed only for as long
-     * as the run's files need them.
-     */
+    /** Whether any feed is unbounded. Database and Delta tables are followed only while the files need them. */
     static boolean isEndless(Sources sources) {
         return sources.origins().entrySet().stream()
                 .anyMatch(feed -> feed.getKey() instanceof Source
@@ -236,17 +233,12 @@ final class Run implements RetryPolicy.Listener {
         }
     }
 
-    /**
-     * Whether the run must exclude others. Replicas of an unbounded run share its partitions, but two runs over the
-     * same files would interfere with each other.
-     */
+    /** Replicas of an unbounded run share its partitions, but two runs over the same files would interfere. */
     private boolean needsLease() {
         return request.availableNow() || !folders.isEmpty() || (request.state().isLasting() && !isEndless);
     }
 
-    /**
-     * Reports that another run holds the lease. A scheduled run does not fail, because the next one reads what is left.
-     */
+    /** Reports that another run holds the lease. A scheduled run does not fail, as the next one reads what is left. */
     private void reportOtherRun() {
         String message =
                 "another run of %s is at work in %s, so nothing was read".formatted(pipeline.name(), request.state());
@@ -293,10 +285,7 @@ final class Run implements RetryPolicy.Listener {
         paths.forEach((feed, path) -> files.add(FileFeed.open(feed, path)));
     }
 
-    /**
-     * Fails if the source has already ended with another file. An ended source takes no more rows, so this file would
-     * be skipped as if it had been read.
-     */
+    /** Fails if the source has ended with another file, since this one would be skipped as if it had been read. */
     private void refuseIfAnotherEnded(FileFeed file, Status before) {
         Status.FeedStatus feed = before.feed(file.feed());
         boolean isKnown = feed.offsets().isEmpty()
@@ -357,10 +346,7 @@ final class Run implements RetryPolicy.Listener {
         Diagnosis.verify(pipeline, after, after, observed, absences);
     }
 
-    /**
-     * Fails if a sink has refused output. In a run over files every dead letter is a refusal, including those from
-     * before an interruption.
-     */
+    /** In a run over files every dead letter is a sink's refusal, including those from before an interruption. */
     private void failIfRefused(Status status) {
         Summary.failIfRefused(
                 request,
@@ -369,10 +355,7 @@ final class Run implements RetryPolicy.Listener {
                         : new Undelivered.Kept(status.deadLetterCount(), null));
     }
 
-    /**
-     * Fails if output remains in an in-memory outbox, which ends with the process. Output batches in flight get a
-     * moment to be acknowledged.
-     */
+    /** Fails if an in-memory outbox would lose output at exit. Batches in flight get a moment to be acknowledged. */
     private void failIfOutputIsLeft(Engine engine) {
         long deadline = System.nanoTime() + LAST_ANSWERS.toNanos();
         Status status = engine.status();

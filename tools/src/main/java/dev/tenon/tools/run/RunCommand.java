@@ -28,9 +28,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/**
- * The {@code tenon run} command, which checks the options, chooses where the state is held and starts a {@link Run}.
- */
+/** The {@code tenon run} command, which chooses where the state is held and starts a {@link Run}. */
 @RegisterForReflection
 @Command(
         header = "Joins files to their end, and prints the results.",

@@ -52,7 +52,6 @@ final class ScheduledRun {
     private final Map<Feed, Map<String, Long>> ends = new HashMap<>();
     private volatile boolean sourcesWait = true;
 
-    /** Prepares the run without reading anything. */
     ScheduledRun(
             Run.Request request, Engine engine, RunDriver driver, Terminal terminal, Consumer<Throwable> onFailure) {
         this.runner = new SourceRunner(engine, terminal::warn, onFailure);
@@ -73,11 +72,7 @@ final class ScheduledRun {
         }
     }
 
-    /**
-     * Reads the input that is available now, and ticks.
-     *
-     * @param onReading is given the statistics of the file sources, which fill as they are read
-     */
+    /** Reads what is available now, and ticks. {@code onReading} gets the files' statistics, which fill meanwhile. */
     void read(TrackedFiles files, Runnable checkpoint, Consumer<List<ReadStats>> onReading) throws IOException {
         try (AlignedInputs merge = new AlignedInputs(engine.pipeline(), files.sources(), Clock.SYSTEM);
                 runner) {
@@ -95,9 +90,7 @@ final class ScheduledRun {
         }
     }
 
-    /** Starts the readers, and returns once the tables have caught up. No tick runs until it is known which feeds have
-     * new rows, and so are not idle.
-     */
+    /** Starts the readers and lets the tables catch up. No tick runs until it is known which feeds are idle. */
     private void start() {
         ReaderSetup setup =
                 request.sources().setup(ReaderSetup.Purpose.SCHEDULED_RUN, false, () -> sourcesWait, terminal);
@@ -121,10 +114,7 @@ final class ScheduledRun {
         await(sources.feeds().stream().filter(Table.class::isInstance).toList(), driver::waitUntil);
     }
 
-    /**
-     * Waits for the table readers to resolve the lookups that have missed so far. The lookups of later rows may be left
-     * to the next run.
-     */
+    /** Waits until the lookups that have missed so far are resolved. Later ones may be left to the next run. */
     private void awaitLookups() {
         Map<Feed, String> files = request.sources().files();
         Status caughtUp = engine.status();
@@ -182,10 +172,7 @@ final class ScheduledRun {
                 .isPresent();
     }
 
-    /**
-     * Returns the feed's end offsets as they were first reported. If they were refreshed, a busy feed would never catch
-     * up.
-     */
+    /** Returns the end offsets as first reported. If they were refreshed, a busy feed would never catch up. */
     private Optional<Map<String, Long>> endOf(Feed feed) {
         if (!ends.containsKey(feed)) {
             requireNonNull(backlogs.get(feed)).endOffsets().ifPresent(splits -> ends.put(feed, splits));

@@ -24,10 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/**
- * Reads the feeds whose file positions are checkpointed under the run's lease. These are folders, globs, and all the
- * files of a scheduled run.
- */
+/** Reads the files whose positions are checkpointed under the run's lease: folders, globs and a scheduled run's. */
 final class TrackedFiles implements AutoCloseable {
     private final Engine engine;
     private final RunDriver driver;
@@ -39,11 +36,7 @@ final class TrackedFiles implements AutoCloseable {
     private final List<String> absencesInLoads = new ArrayList<>();
     private final Map<Table, List<FileSet.Member>> tablesWithoutTimes = new LinkedHashMap<>();
 
-    /**
-     * Creates a tracker that has no feeds until {@link #discover} is called.
-     *
-     * @param mayGrow whether later runs follow, so that the end of a file does not end its feed
-     */
+    /** With {@code mayGrow}, later runs follow, so the end of a file does not end its feed. */
     TrackedFiles(
             Engine engine, RunDriver driver, RetryPolicy retries, RunLease lease, Terminal terminal, boolean mayGrow) {
         this.engine = engine;
@@ -116,9 +109,7 @@ final class TrackedFiles implements AutoCloseable {
         }
     }
 
-    /**
-     * Returns the sources' readers. A source that may grow but has nothing new is left out, so that it counts as idle.
-     */
+    /** Returns the sources' readers. One that may grow but has nothing new is left out, so that it counts as idle. */
     List<BoundedReader> sources() {
         return feeds.stream()
                 .filter(folder -> folder.feed() instanceof Source && (folder.hasUnread() || !mayGrow))
@@ -142,10 +133,7 @@ final class TrackedFiles implements AutoCloseable {
         }
     }
 
-    /**
-     * Commits the checkpoint and then removes finished splits. In a single call with shards, the splits would be gone
-     * before the checkpoint was stored.
-     */
+    /** Commits the checkpoint before removing finished splits. With shards, one call would remove them first. */
     private void settle(FolderFeed feed, Map<String, String> checkpoint) {
         retries.call(() -> lease.commit(List.of(), checkpoint)).join();
         driver.ingest(List.of(feed.dropFinishedSplits()));

@@ -66,10 +66,7 @@ final class TrialRun {
         return StateLocation.inProcess();
     }
 
-    /**
-     * Backs up the output files. A trial replaces them, and they may belong to a live pipeline whose state it was not
-     * told of.
-     */
+    /** Backs up the output files, since a trial replaces them and they may belong to a live pipeline. */
     static void backUpOutput(Sources sources, Terminal terminal) throws IOException {
         Pipeline pipeline = sources.pipeline();
         if (sources.files().keySet().stream().noneMatch(feed -> feed instanceof Source && isReplaced(feed))) {

@@ -52,10 +52,7 @@ public final class EventPoster {
         }
     }
 
-    /**
-     * Returns a poster for Tenon's own events to the Broker that its input comes from, or empty until the pod knows an
-     * address.
-     */
+    /** Returns a poster of Tenon's own events to its input's Broker, or empty until the pod knows an address. */
     public static Optional<EventPoster> toBroker(Terminal terminal, Platform platform) {
         return SinkBinding.ofBroker(terminal, platform).map(binding -> new EventPoster(platform, binding));
     }

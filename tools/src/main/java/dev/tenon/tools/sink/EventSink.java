@@ -30,7 +30,6 @@ final class EventSink implements Sink {
     private final String source;
     private final Map<Output.Kind, String> types = new EnumMap<>(Output.Kind.class);
 
-    /** Creates a sink in which outputs of the given kind have the given CloudEvents type. */
     EventSink(EventPoster poster, String pipelineName, Output.Kind kind, String type) {
         this.poster = poster;
         this.backoff = new Backoff(poster.clock());

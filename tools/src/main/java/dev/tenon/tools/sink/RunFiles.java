@@ -32,11 +32,7 @@ public final class RunFiles implements AutoCloseable {
     private final Map<String, Open> files = new HashMap<>();
     private @Nullable Path temporaryFolder;
 
-    /**
-     * Creates no file until there is a row to keep.
-     *
-     * @param onBroken told when a file cannot be written, which no retry mends
-     */
+    /** {@code onBroken} is told when a file cannot be written, which no retry mends. */
     public RunFiles(Path pipelineFile, String pipeline, Consumer<Throwable> onBroken) {
         this.onBroken = onBroken;
         this.pipelineFile = pipelineFile;

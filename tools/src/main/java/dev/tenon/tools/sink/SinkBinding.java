@@ -65,10 +65,7 @@ record SinkBinding(
                 .or(() -> ofSink(terminal, Optional.empty()));
     }
 
-    /**
-     * Returns the Broker's possible addresses. It is given as an address, as {@code NAMESPACE/NAME}, or as a name in
-     * the pod's namespace.
-     */
+    /** Returns a Broker's possible addresses, given an address, {@code NAMESPACE/NAME} or a name in this namespace. */
     private static List<URI> brokerAddresses(String broker, Terminal terminal, Platform platform) {
         if (broker.contains(":")) {
             return List.of(address("TENON_BROKER", broker));

@@ -134,18 +134,12 @@ public final class Sinks implements AutoCloseable {
         };
     }
 
-    /**
-     * Lets the sinks refuse a state that would give them a row twice, or lose one. Use it when the sources continue
-     * from that state.
-     */
+    /** Lets the sinks refuse a state that would repeat or lose a row. Use it when the sources continue from it. */
     public static void checkState(Pipeline pipeline, Store store) {
         checkState(pipeline, store, true, OptionalLong.empty());
     }
 
-    /**
-     * Checks the state of a run over files, where each run has a new state. Sinks that are made later record the digest
-     * of the input.
-     */
+    /** Checks a run over files, which has a new state. Sinks that are made later record the input's digest. */
     public void checkRunOverFiles(Pipeline pipeline, Store store, OptionalLong digest) {
         input = digest;
         checkState(pipeline, store, false, digest);
@@ -183,9 +177,7 @@ public final class Sinks implements AutoCloseable {
         return state.isRedis() || (state.isLasting() && stored.get().status().sinkTrouble() != null);
     }
 
-    /**
-     * Returns a stand-in for an unset {@code K_SINK} that keeps output in the outbox, or empty if output need not wait.
-     */
+    /** Stands in for an unset {@code K_SINK} by keeping output in the outbox. Empty if output need not wait. */
     private Optional<Sink> awaited(boolean waits) {
         String problem = "K_SINK is not set; "
                 + (terminal.isInPod()

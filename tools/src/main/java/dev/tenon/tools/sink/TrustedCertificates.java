@@ -26,10 +26,7 @@ final class TrustedCertificates {
 
     private TrustedCertificates() {}
 
-    /**
-     * Returns PEM text of the given authorities, or else the JDK's, plus those in the folder's files. Empty means the
-     * JDK's alone.
-     */
+    /** Returns PEM text of the given authorities (or the JDK's) and the folder's. Empty means the JDK's alone. */
     static Optional<String> of(Optional<String> given, Path folder) {
         List<Certificate> trusted = new ArrayList<>();
         File[] files = folder.toFile().listFiles();

@@ -123,10 +123,7 @@ public final class Undelivered {
         }
     }
 
-    /**
-     * Writes refused output to files, if there are any, and returns the delivery without it. The engine stores the
-     * remainder as dead letters.
-     */
+    /** Writes refused output to files, if there are any. What it returns as refused becomes dead letters. */
     private synchronized Sink.Delivery keep(RoutingSink sinks, long sequence, Sink.Delivery delivery) {
         Map<Output.Kind, List<Output>> byKind = delivery.refused().stream()
                 .collect(Collectors.groupingBy(Output::kind, TreeMap::new, Collectors.toList()));

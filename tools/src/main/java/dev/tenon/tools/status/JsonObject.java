@@ -33,12 +33,10 @@ public final class JsonObject {
         return put(name, value.isPresent() ? value.getAsDouble() : null);
     }
 
-    /** Adds a list, with an object for each item. */
     public <T> JsonObject list(String name, Collection<T> items, Function<T, JsonObject> object) {
         return put(name, items.stream().map(object).toList());
     }
 
-    /** Adds the name of a constant, in lower case. */
     public JsonObject word(String name, Enum<?> value) {
         return put(name, value.name().toLowerCase(Locale.ROOT));
     }

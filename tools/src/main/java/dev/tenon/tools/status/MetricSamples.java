@@ -20,11 +20,7 @@ public final class MetricSamples {
     private static final double MILLION = 1e6;
     private static final double ADVISED_SHARE = 0.999;
 
-    /**
-     * One series' present value; NaN while it has none.
-     *
-     * @param labels each name, followed by its value
-     */
+    /** One series' present value, or NaN while it has none. The labels alternate between names and values. */
     public record Sample(String name, String help, List<String> labels, double value) {}
 
     private final Report report;

@@ -239,7 +239,6 @@ final class StatusText {
         return number == 0 ? "" : "; " + count(number, noun) + " " + what;
     }
 
-    /** Adds a section, unless it has no text. */
     private void section(String label, List<String> text) {
         if (!text.isEmpty()) {
             lines.add("");

@@ -15,11 +15,7 @@ import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.function.ToLongFunction;
 
-/**
- * Explains why the watermark is where it is and, if that looks like a stall, what to do.
- *
- * @param sentences the explanation, which is empty if the watermark waits for nothing
- */
+/** Explains why the watermark is where it is, and what to do about a stall. It is silent if nothing is awaited. */
 record WatermarkDiagnosis(boolean isStalled, List<String> sentences) {
     /** A watermark that trails by less than this is not counted as stalled. */
     private static final long STALL_MICROS = TimeUnit.MINUTES.toMicros(1);

@@ -15,10 +15,7 @@ public final class Addresses {
 
     private Addresses() {}
 
-    /**
-     * Returns the address after checking that it can be bound. Quarkus would find out only after it has booted, and
-     * would print a stack trace.
-     */
+    /** Checks that the address can be bound. Quarkus would find out only after booting, and print a stack trace. */
     public static InetSocketAddress free(@Nullable String host, @Nullable String port, Terminal terminal) {
         String name = host != null ? host : terminal.isKnativeService() ? "0.0.0.0" : "127.0.0.1";
         String digits = port != null ? port : terminal.variable("PORT").orElse("8080");

@@ -41,31 +41,23 @@ public final class Connectors {
         REGISTERED.put(name, connector);
     }
 
-    /** Returns the connectors in the form that the parser of pipeline files needs. */
     public static ConnectorKinds kinds() {
         return new ConnectorKinds(REGISTERED);
     }
 
-    /**
-     * Returns the named source connector, or empty for CloudEvents. It must be given only settings that it
-     * has parsed itself.
-     */
+    /** Returns a source connector, or empty for CloudEvents. Give it only settings that it has parsed itself. */
     @SuppressWarnings("unchecked")
     public static Optional<SourceConnector<From>> source(String name) {
         return named(name).filter(SourceConnector.class::isInstance).map(connector ->
                 (SourceConnector<From>) connector);
     }
 
-    /**
-     * Returns the named sink connector, or empty for CloudEvents and the console. It must be given only settings
-     * that it has parsed itself.
-     */
+    /** Returns a sink connector, or empty for CloudEvents and the console. Give it only settings that it parsed. */
     @SuppressWarnings("unchecked")
     public static Optional<SinkConnector<To>> sink(String name) {
         return named(name).filter(SinkConnector.class::isInstance).map(connector -> (SinkConnector<To>) connector);
     }
 
-    /** The rows of a sink, unless they cannot be read back. */
     public static Optional<ReadableSink> readBack(To to, boolean isArchive) {
         return sink(to.connector()).flatMap(connector -> connector.readBack(to, isArchive));
     }

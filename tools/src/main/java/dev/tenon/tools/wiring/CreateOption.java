@@ -16,10 +16,7 @@ public final class CreateOption {
                     "Stops if the pipeline has no state, which tenon create makes. A deployment's processes have it.")
     boolean isForbidden;
 
-    /**
-     * Under {@code --no-create}, fails if the pipeline has no state. A process that has just started could not
-     * otherwise tell lost state from a new pipeline.
-     */
+    /** Under {@code --no-create}, fails if there is no state, since lost state would look like a new pipeline. */
     public void refuseIfMissing(Pipeline pipeline, Stores stores, StateLocation state) {
         if (isForbidden && !new StateAccess(stores.of(pipeline.name())).isWhole()) {
             throw new Refusal(

@@ -77,10 +77,7 @@ public final class FileUses {
         }
     }
 
-    /**
-     * Returns a key that is equal for all names of one file, including links. It is empty for a device or pipe, which
-     * cannot be overwritten.
-     */
+    /** Returns a key shared by all names and links of a file, or empty for a device or pipe, which keeps nothing. */
     private static Optional<Object> identity(String path) {
         try {
             Path file = Path.of(path).toAbsolutePath();

@@ -13,10 +13,7 @@ public interface Http {
     /** A response. Only the start of a long body is kept. */
     record Reply(int status, byte[] body) {}
 
-    /**
-     * Sends a request, and reports any failure through the future. On a timeout, the connection is closed and the cause
-     * is a {@code TimeoutException}.
-     */
+    /** Sends a request. Failures go to the future; a timeout closes the connection with a {@code TimeoutException}. */
     CompletableFuture<Reply> send(Request request);
 
     /** Runs a task on the one thread on which all replies complete. */

@@ -29,7 +29,6 @@ public interface Platform {
 
     Clock clock();
 
-    /** Threads for work that blocks. */
     Executor pool(String name);
 
     Timer timer(String name);

@@ -36,7 +36,6 @@ public record Sources(Pipeline pipeline, Map<Feed, From> origins) {
         return of(pipeline, Feed::from);
     }
 
-    /** Returns the feeds for which the function gives an origin. */
     public static Sources of(Pipeline pipeline, Function<Feed, @Nullable From> origin) {
         Map<Feed, From> origins = new LinkedHashMap<>();
         pipeline.feeds().forEach(feed -> origins.computeIfAbsent(feed, origin));

@@ -24,7 +24,6 @@ public record StateLocation(
         return of(null).ephemeral();
     }
 
-    /** Returns the Redis at this URL, or the memory of this process if the URL is null. */
     static StateLocation of(@Nullable String redisUrl) {
         return new StateLocation(redisUrl, null, OptionalInt.empty(), false);
     }
@@ -43,7 +42,6 @@ public record StateLocation(
         return new StateLocation(redisUrl, folders, minReplicas, true);
     }
 
-    /** Whether the state outlives this process. */
     public boolean isLasting() {
         return redisUrl != null || folders != null;
     }
@@ -60,7 +58,6 @@ public record StateLocation(
         return redisUrl != null;
     }
 
-    /** Connects to the state, for a command that has no Vert.x instance. */
     public Stores connect() {
         return connect(url -> RedisStores.connect(url, new Durability(minReplicas, isEphemeral)));
     }

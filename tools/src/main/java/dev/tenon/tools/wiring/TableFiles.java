@@ -91,10 +91,7 @@ public final class TableFiles {
         }
     }
 
-    /**
-     * Loads any number of files as one table, when no other process can be loading it. Returns their
-     * {@link FileFeed#absence}s.
-     */
+    /** Loads files as one table that no other process can be loading. Returns their {@link FileFeed#absence}s. */
     public static List<String> loadAlone(
             Engine engine, Table table, List<FileSet.Member> files, Terminal terminal, Consumer<List<Input>> commit)
             throws IOException {

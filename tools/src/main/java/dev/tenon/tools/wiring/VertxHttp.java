@@ -23,10 +23,7 @@ import java.util.concurrent.TimeoutException;
 final class VertxHttp implements Http {
     private static final int CONNECTIONS = 64;
     private static final int KEPT_REPLY_BYTES = 1 << 20;
-    /**
-     * Shorter than the five seconds after which many servers close an idle connection, so that a request does not race
-     * with the close.
-     */
+    /** Many servers close an idle connection after five seconds, and a request must not race with that. */
     private static final int KEEP_ALIVE_SECONDS = 4;
 
     private static final int CONNECT_MILLIS = 5_000;
