@@ -31,7 +31,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sees binlog events before Debezium, and announces what it drops: transaction starts and changes without row events.
+ * Sees each event of the binary log before Debezium does. It announces what Debezium would drop: where a transaction
+ * begins, and whatever changes a table's rows without a row event.
  */
 final class BinlogTap implements BinaryLogClient.EventListener {
     private final List<Feed> feeds;

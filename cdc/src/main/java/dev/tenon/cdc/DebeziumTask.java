@@ -38,7 +38,8 @@ import org.apache.kafka.connect.storage.OffsetStorageReader;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One run of a Debezium task, which its owner polls. It reads nothing until {@link #open}, so a tap can be set first.
+ * One run of a Debezium connector's task, which its owner polls. It reads nothing until {@link #open}, so that a tap or
+ * a transaction can be set up first.
  */
 final class DebeziumTask implements AutoCloseable {
     private static final String GATE = "tenon";

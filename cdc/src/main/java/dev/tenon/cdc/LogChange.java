@@ -5,7 +5,9 @@ import org.apache.kafka.connect.data.Struct;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An insert, update, delete or truncate, whose id is the same whenever it is read again. A truncate has neither row.
+ * An insert, update, delete or truncate, as the log has it. A truncate has neither row.
+ *
+ * @param id the same whenever it is read again
  */
 record LogChange(
         DatabaseTable table,

@@ -179,7 +179,9 @@ final class SqlConnection implements AutoCloseable {
     }
 
     /**
-     * Like {@link #run}, with no time limit. If {@code checkCancelled} throws, it cancels and closes the connection.
+     * Like {@link #run}, for a statement that may take any time.
+     *
+     * @param checkCancelled is called meanwhile; if it throws, the statement is cancelled and the connection closed
      */
     List<List<String>> awaitRows(String query, Runnable checkCancelled) {
         try (Statement plain = connection.createStatement()) {

@@ -85,7 +85,8 @@ final class RefusedEvents {
     }
 
     /**
-     * Like {@link #store}, but after a refusal the events wait for a later attempt, unless the pipeline has stopped.
+     * Stores like {@link #store}, but does not throw. After a refusal the events wait for a later attempt, unless the
+     * pipeline has stopped.
      */
     private void tryToStore() {
         try {

@@ -107,7 +107,8 @@ public interface Store {
     record Trouble(String problem, long sinceMicros) {}
 
     /**
-     * A read of a map's fields, each giving its value or null. With no fields, it gives up to {@code mostNames} names.
+     * A read of some fields of a map, which returns each field's value or null. With no fields, it returns the map's
+     * field names instead, up to {@code mostNames} of them.
      */
     record Read(String map, List<byte[]> fields, int mostNames) {
         public static final int ALL = Integer.MAX_VALUE;

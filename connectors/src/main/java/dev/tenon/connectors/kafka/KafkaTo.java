@@ -11,7 +11,9 @@ import java.util.OptionalInt;
 import java.util.function.Consumer;
 
 /**
- * A topic for results of the given CloudEvents type, and those beside it for late and rejected rows and for reports.
+ * A topic that takes output, and those beside it for late and rejected rows and for expectation reports.
+ *
+ * @param type the CloudEvents type of a result
  */
 public record KafkaTo(KafkaCluster cluster, String topic, OptionalInt keyColumn, String type) implements ReadableSink {
     static final String DEFAULT_TYPE = "dev.tenon.result";

@@ -169,7 +169,8 @@ final class PartitionSplit implements WatermarkAlignment.Aligned {
     }
 
     /**
-     * Returns the input that ends this split's part of a batch: it passes invisible offsets and names the last record.
+     * Returns the input that ends this split's part of a batch. It moves the offset past those that have no visible
+     * record, and names the last record.
      */
     Optional<Input> advance() {
         given = waiting() > 0 ? given : Math.max(given, fetched);

@@ -23,7 +23,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Compares a topic's scan with what the state has read, and chooses a {@link TopicRecovery} without carrying it out.
+ * Compares one scan of a topic with what the state has read from it, and decides on a {@link TopicRecovery}. The reader
+ * carries the recovery out, while {@code tenon check} only reports it.
  */
 final class TopicAudit {
     private static final String AFRESH = "to read it from its start, stop the replicas and run: tenon reset PIPELINE";
@@ -41,7 +42,9 @@ final class TopicAudit {
     private @Nullable Comparison comparison;
 
     /**
-     * The result of comparing last records with the topic. Partitions that have none stored get {@code adopted} ones.
+     * The result of comparing the stored last records with the topic.
+     *
+     * @param adopted the last records of the partitions for which the state has none
      */
     private record Comparison(Optional<OffsetMismatch> mismatch, Map<String, LastRecord> adopted) {}
 

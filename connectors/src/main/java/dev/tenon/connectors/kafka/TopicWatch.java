@@ -121,7 +121,8 @@ final class TopicWatch {
     }
 
     /**
-     * Judges offsets without records that a table's reader is about to pass. It is false if a new load began instead.
+     * Judges offsets without records, which a table's reader found at this time and is about to pass. Returns false if a
+     * new load has begun instead.
      */
     boolean mayPassHole(Status status, long foundMicros) {
         long caughtUpMicros = requireNonNull(progress).caughtUpMicros(status);

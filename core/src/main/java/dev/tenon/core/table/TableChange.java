@@ -99,7 +99,9 @@ public sealed interface TableChange {
     record LoadBegins(long id, OptionalLong time, boolean replacesPast) implements TableChange {}
 
     /**
-     * The origin has been read whole, so the keys that it lacks are deleted. A first reading has id zero and no begin.
+     * The origin has been read whole, so the keys that it lacks are deleted.
+     *
+     * @param id that of the load; zero for a first reading, which needs no {@link LoadBegins}
      */
     record LoadEnds(long id) implements TableChange {
         /** Ends whichever load is under way. */

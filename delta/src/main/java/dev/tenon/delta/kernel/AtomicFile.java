@@ -35,7 +35,8 @@ final class AtomicFile implements Closeable {
     }
 
     /**
-     * Publishes the file. To avoid overwriting it uses a hard link, which unlike a rename fails if the target exists.
+     * Publishes the file. Without overwriting it uses a hard link, which unlike a rename fails if the target
+     * exists.
      */
     void publish(boolean overwrites) throws IOException {
         out.flush();

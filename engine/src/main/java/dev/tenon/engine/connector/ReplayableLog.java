@@ -19,7 +19,9 @@ public interface ReplayableLog extends From {
     LogScan scan(boolean whole);
 
     /**
-     * A partition's offsets. {@code start} is where the feed's start time lies, if it has one, or else {@code first}.
+     * The offsets that a partition has.
+     *
+     * @param start where the feed's {@code start} lies, if that is a time; or else {@code first}
      */
     record Held(int partition, long first, long start, long end) {}
 

@@ -69,7 +69,8 @@ final class FieldTree {
     }
 
     /**
-     * Finds the children that a field can serve. If a column is named {@code _id}, that field is not also {@code id}.
+     * Finds the children that a field can serve. A field that one column names exactly, ignoring case, serves no other:
+     * {@code _id} is then not also {@code id}.
      */
     private Match[] match(String field) {
         String essence = FieldNames.essence(field);

@@ -13,7 +13,8 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Pauses a pipeline for a failed expectation or a doubtful input. The state stays intact, and {@code resume} goes on.
+ * Pauses a pipeline for a failed expectation or a doubtful input. Unlike a stop for lost state, a pause leaves the
+ * state intact, and {@code resume} ends it.
  */
 public final class Pause {
     /** The digest of the row at which it stopped, by the id of the expectation. */

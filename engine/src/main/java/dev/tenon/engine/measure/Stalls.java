@@ -107,7 +107,9 @@ public final class Stalls {
     }
 
     /**
-     * Returns what has stalled. Other feeds may be paused until {@code waitingFor}, which holds the watermark, moves.
+     * What has stalled by now.
+     *
+     * @param waitingFor the feed that holds the watermark back. Another may be paused until that one catches up.
      */
     public static List<Problem> problems(Pipeline pipeline, Header header, @Nullable Feed waitingFor, long nowMicros) {
         List<Problem> problems = new ArrayList<>();

@@ -126,7 +126,8 @@ final class Tick {
     }
 
     /**
-     * Ticks several shards in rounds. It ignores a concurrent tick's later watermark, which earlier operators may lack.
+     * Ticks several shards in rounds. It never uses a later watermark from a concurrent tick, because the earlier
+     * operators may not have been advanced to it.
      */
     private void inRounds() {
         Decision decision = decide();

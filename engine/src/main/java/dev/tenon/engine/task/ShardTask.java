@@ -35,7 +35,8 @@ import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a transaction can do with one shard's state, such as ingest and advance. It is built for one state descriptor.
+ * The operations that a transaction can perform on one shard's state, such as ingesting inputs and advancing operators.
+ * A task is built for one state descriptor.
  */
 public final class ShardTask {
     private final Pipeline pipeline;

@@ -121,7 +121,8 @@ public final class CsvColumns {
         }
 
         /**
-         * Returns the cells with this exact name, else in any case, else with a similar name that is no other column's.
+         * Returns the cells with exactly this name, or else with this name in any case, or else with a loosely matching
+         * name that is not another column's.
          */
         List<Integer> cellsOf(Heading heading) {
             List<Integer> alike = byEssence.getOrDefault(heading.essence(), List.of());

@@ -42,7 +42,8 @@ final class AmbiguousValues {
     }
 
     /**
-     * Refuses a numeric timestamp whose zone or unit is in doubt. Debezium's unit depends on the column's precision.
+     * Refuses a number in a timestamp column if its zone or unit is in doubt. Debezium chooses the unit by the
+     * precision of the database's column.
      */
     void checkTimestamp(long count, ColumnReader column) throws BadRow {
         if (!zone.equals(ZoneOffset.UTC)) {

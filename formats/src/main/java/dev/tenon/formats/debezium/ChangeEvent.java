@@ -19,7 +19,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A change event in any form, or a plain row, with its rows still unread. The op is Debezium's or {@link #UNKNOWN_OP}.
+ * A change event in any of its forms, or a plain row, taken apart. Its rows are not read yet.
+ *
+ * @param op Debezium's, or {@link #UNKNOWN_OP}
  */
 record ChangeEvent(
         String op,

@@ -32,7 +32,8 @@ final class EventRows {
     private final Predicate<String> isPlaceholder;
 
     /**
-     * Whether the key is read from fields. A row with no columns then only lacks a key, which need not stop the table.
+     * Whether the key is read from fields. If so, a row with none of the columns is refused for its lack of a key,
+     * which need not stop the table.
      */
     private final boolean hasKeyInFields;
 

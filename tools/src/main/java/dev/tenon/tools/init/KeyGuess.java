@@ -47,7 +47,8 @@ record KeyGuess(
         }
 
         /**
-         * Whether shared values are evidence. Integers overlap by chance, so they also need a name that suggests a key.
+         * Whether shared values count as evidence. Integers overlap by chance, so they also need a name that suggests a
+         * key.
          */
         boolean mayMatchByValues() {
             return column().type() == Type.STRING || NameHints.suggestsKey(column().name());
