@@ -39,10 +39,7 @@ public interface Store {
      */
     Scanned scan(String map, String cursor, int count);
 
-    /**
-     * Applies a commit atomically and releases the commit lock. Returns the outbox's new size, or null if the commit
-     * was not applied.
-     */
+    /** Commits atomically and releases the commit lock. Returns the outbox's new size, or null if not applied. */
     @Nullable
     OutboxSize commit(Commit commit);
 

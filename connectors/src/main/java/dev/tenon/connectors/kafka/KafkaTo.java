@@ -34,7 +34,6 @@ public record KafkaTo(KafkaCluster cluster, String topic, OptionalInt keyColumn,
         return topic + EXPECTATION_SUFFIX;
     }
 
-    /** Returns the topics that this pipeline writes. */
     public List<String> topics(Pipeline pipeline) {
         return pipeline.expectations().isEmpty()
                 ? List.of(topic, lateTopic(), rejectedTopic())

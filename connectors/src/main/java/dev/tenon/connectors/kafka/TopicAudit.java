@@ -48,11 +48,7 @@ final class TopicAudit {
      */
     private record Comparison(Optional<OffsetMismatch> mismatch, Map<String, LastRecord> adopted) {}
 
-    /**
-     * Creates an audit of one scan.
-     *
-     * @param isNew whether the topic was created while the reader waited for it
-     */
+    /** Audits one scan. {@code isNew} says that the topic was created while the reader waited for it. */
     TopicAudit(Feed feed, TopicScan topic, boolean isNew) {
         this.feed = feed;
         this.from = topic.from();
@@ -61,11 +57,7 @@ final class TopicAudit {
         this.isNew = isNew;
     }
 
-    /**
-     * Decides what must happen before the feed reads on.
-     *
-     * @param stored the feed's status from before the scan
-     */
+    /** Decides what must happen before the feed reads on, given its status from before the scan. */
     TopicRecovery of(Status.FeedStatus stored) {
         if (topic.held().isEmpty()) {
             return TopicRecovery.NONE;
@@ -202,11 +194,7 @@ final class TopicAudit {
                                 .formatted(from.topic(), held.partition(), held.first()));
     }
 
-    /**
-     * Begins a load of the table from its topic.
-     *
-     * @param cause why the table is loaded again, or null for the first load
-     */
+    /** Begins a load of the table from its topic. The cause is null for the first load. */
     private TopicRecovery load(Table table, Status.FeedStatus stored, @Nullable String cause) {
         long id = requireNonNull(stored.table()).nextLoadId();
         List<Input> inputs = new ArrayList<>();

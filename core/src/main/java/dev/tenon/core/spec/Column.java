@@ -49,7 +49,6 @@ public record Column(
                 name, partType, new Field(List.of(field)), epochUnit, hasTimes ? format : null, isOptional, namesUnit);
     }
 
-    /** A column that reads the field of its own name. */
     public static Column of(String name, Type type) {
         return new Column(name, type, new Field(List.of(name)), ChronoUnit.MILLIS, null);
     }

@@ -53,6 +53,12 @@ public record Table(
                 format);
     }
 
+    public String keyNames() {
+        return key.stream()
+                .map(position -> schema.columns().get(position).name())
+                .collect(Collectors.joining(", "));
+    }
+
     /** The time in a row's {@code time} column, if the table names one and it is not NULL. */
     public OptionalLong ownTime(@Nullable Object[] values) {
         if (time.isEmpty() || !(values[time.getAsInt()] instanceof Long value)) {

@@ -113,7 +113,7 @@ public sealed interface TableChange {
 
     /** Whether a row is part of a snapshot. */
     enum Snapshot {
-        /** A change. */
+        /** An ordinary change, outside any snapshot. */
         NO,
         /** A plain row, which is part of the load if one is under way, and else a change. */
         PLAIN,

@@ -42,6 +42,8 @@ record DeclaredColumns(Feed feed, TableDirectory table) {
             if (!isThere(found, field.path()) && !column.isOptional()) {
                 DataType parent =
                         found.isEmpty() ? schema : found.get(found.size() - 1).getDataType();
+                String has =
+                        parent instanceof StructType struct ? "; it has " + String.join(", ", struct.fieldNames()) : "";
                 problems.add(
                         "%s has no column %s for %s.%s%s\n  correct the name, or give the column another: {type: %s, path: NAME}; to have it NULL, declare it as {type: %6$s, optional: true}"
                                 .formatted(
@@ -49,24 +51,20 @@ record DeclaredColumns(Feed feed, TableDirectory table) {
                                         name,
                                         feed.name(),
                                         column.name(),
-                                        parent instanceof StructType struct
-                                                ? "; it has " + String.join(", ", struct.fieldNames())
-                                                : "",
+                                        has,
                                         column.type().yamlLabel()));
             } else if (found.size() == field.path().size()) {
                 DataType type = found.get(found.size() - 1).getDataType();
                 if (!canRead(column, type)) {
-                    problems.add(
-                            "the column %s of %s is of the type %s, which %s.%s cannot take as %s\n  declare it as %s"
-                                    .formatted(
-                                            name,
-                                            table.path(),
-                                            nameOf(type),
-                                            feed.name(),
-                                            column.name(),
-                                            column.type().described(),
-                                            DeltaTypes.fitting(type).yamlLabel()
-                                                    + (type.isNested() ? ", or as json" : "")));
+                    String declared = feed.name() + "." + column.name();
+                    problems.add("the column %s of %s is of the type %s, which %s cannot take as %s\n  declare it as %s"
+                            .formatted(
+                                    name,
+                                    table.path(),
+                                    nameOf(type),
+                                    declared,
+                                    column.type().described(),
+                                    DeltaTypes.fitting(type).yamlLabel() + (type.isNested() ? ", or as json" : "")));
                 }
             }
         }

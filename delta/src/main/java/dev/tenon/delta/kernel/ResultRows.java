@@ -42,10 +42,10 @@ final class ResultRows {
     private static final int MAX_FOLDER_BYTES = 255;
 
     /** A result that the table cannot hold. */
-    static final class Misfit extends RuntimeException {
+    static final class SchemaMismatch extends RuntimeException {
         private static final long serialVersionUID = 1;
 
-        Misfit(String message) {
+        SchemaMismatch(String message) {
             super(message, null, false, false);
         }
     }
@@ -61,7 +61,7 @@ final class ResultRows {
     }
 
     /**
-     * Converts a result, or throws {@link Misfit}.
+     * Converts a result, or throws {@link SchemaMismatch}.
      *
      * @param jsonColumns the columns whose values are stored as JSON text
      */
@@ -72,7 +72,7 @@ final class ResultRows {
             String name = row.schema().names().get(column);
             Integer position = positions.get(name);
             if (position == null) {
-                throw new Misfit("the table has no column " + name);
+                throw new SchemaMismatch("the table has no column " + name);
             }
             Object value = row.values()[column];
             if (value != null && !(row.schema().type(column) == Type.JSON && value.equals("null"))) {
@@ -89,7 +89,7 @@ final class ResultRows {
                 values[i] = partitionValue(fields.get(i).getName(), text);
             }
             if (values[i] == null && !fields.get(i).isNullable()) {
-                throw new Misfit(fields.get(i).getName() + " is NULL, which its column does not allow");
+                throw new SchemaMismatch(fields.get(i).getName() + " is NULL, which its column does not allow");
             }
         }
         return values;
@@ -102,7 +102,7 @@ final class ResultRows {
                 .filter(c -> c < 128 && !Character.isLetterOrDigit(c))
                 .count();
         if (folder.getBytes(UTF_8).length + 2 * escaped > MAX_FOLDER_BYTES || text.indexOf(0) >= 0) {
-            throw new Misfit(column + " is too long for the name of a partition's folder, or has a NUL in it");
+            throw new SchemaMismatch(column + " is too long for the name of a partition's folder, or has a NUL in it");
         }
         return text.isEmpty() ? null : text;
     }
@@ -119,7 +119,7 @@ final class ResultRows {
                 rounding);
     }
 
-    /** Converts a value to a scalar type, which is that of the field or lies inside it, or throws {@link Misfit}. */
+    /** Converts a value to a scalar type, which is that of the field or lies inside it, or throws {@link SchemaMismatch}. */
     static Object scalar(StructField field, DataType type, Supplier<@Nullable Object> given, RoundingMode rounding) {
         Object value;
         try {
@@ -127,17 +127,18 @@ final class ResultRows {
         } catch (NumberFormatException outOfRange) {
             value = null;
         } catch (ArithmeticException needsRounding) {
-            throw new Misfit("%s has more decimal places than its column of %s; to round it, select ROUND(..., %d)"
-                    .formatted(field.getName(), type, ((DecimalType) type).getScale()));
+            throw new SchemaMismatch(
+                    "%s has more decimal places than its column of %s; to round it, select ROUND(..., %d)"
+                            .formatted(field.getName(), type, ((DecimalType) type).getScale()));
         }
         if (value == null) {
-            throw misfit(field);
+            throw mismatch(field);
         }
         return value;
     }
 
-    static Misfit misfit(StructField field) {
-        return new Misfit("%s does not fit its column of %s".formatted(field.getName(), field.getDataType()));
+    static SchemaMismatch mismatch(StructField field) {
+        return new SchemaMismatch("%s does not fit its column of %s".formatted(field.getName(), field.getDataType()));
     }
 
     /** Narrows a value to the column's type, or returns null if it is out of range. */

@@ -8,6 +8,7 @@ import io.delta.kernel.TableManager;
 import io.delta.kernel.Transaction;
 import io.delta.kernel.TransactionCommitResult;
 import io.delta.kernel.data.FilteredColumnarBatch;
+import io.delta.kernel.data.MapValue;
 import io.delta.kernel.data.Row;
 import io.delta.kernel.defaults.engine.DefaultEngine;
 import io.delta.kernel.exceptions.CheckpointAlreadyExistsException;
@@ -45,6 +46,7 @@ final class TableWriter {
 
     private final TableDirectory table;
     private final List<Row> added = new ArrayList<>();
+    private long appendedRows;
 
     TableWriter(TableDirectory table) {
         this.table = table;
@@ -92,28 +94,31 @@ final class TableWriter {
         }
     }
 
-    /** Writes new rows of one partition. */
     void append(Snapshot snapshot, Map<String, Literal> partition, CloseableIterator<FilteredColumnarBatch> rows)
             throws IOException {
-        write(snapshot, partition, Optional.empty(), rows, add -> add);
+        write(snapshot, partition, Optional.empty(), rows.map(this::count), add -> add);
+    }
+
+    private FilteredColumnarBatch count(FilteredColumnarBatch batch) {
+        appendedRows += batch.getData().getSize();
+        return batch;
+    }
+
+    long rows() {
+        return appendedRows;
     }
 
     /** Writes rows that the table has already, to the partition of a file that had some of them. */
-    void rewrite(Snapshot snapshot, DataFile beside, CloseableIterator<FilteredColumnarBatch> rows) throws IOException {
+    void rewrite(Snapshot snapshot, DataFile sibling, CloseableIterator<FilteredColumnarBatch> rows)
+            throws IOException {
         Path root = table.path().toAbsolutePath().normalize();
-        Path folder = beside.path().startsWith(root) ? AtomicFiles.folderOf(beside.path()) : root;
-        write(
-                snapshot,
-                noPartition(snapshot),
-                Optional.of(LocalFiles.nameOf(folder)),
-                rows,
-                add -> new DelegateRow(
-                        add,
-                        Map.of(
-                                add.getSchema().indexOf("dataChange"),
-                                false,
-                                add.getSchema().indexOf("partitionValues"),
-                                beside.action().getPartitionValues())));
+        Path folder = sibling.path().startsWith(root) ? AtomicFile.folderOf(sibling.path()) : root;
+        MapValue partition = sibling.action().getPartitionValues();
+        write(snapshot, noPartition(snapshot), Optional.of(LocalFiles.nameOf(folder)), rows, add -> {
+            StructType fields = add.getSchema();
+            return new DelegateRow(
+                    add, Map.of(fields.indexOf("dataChange"), false, fields.indexOf("partitionValues"), partition));
+        });
     }
 
     private void write(
@@ -139,9 +144,7 @@ final class TableWriter {
         }
     }
 
-    /**
-     * Makes a file's path relative, so that the table can be moved. Kernel does not if the table's path needs escapes.
-     */
+    /** Makes a path relative, so that the table can be moved. Kernel does not if the table's path needs escapes. */
     private Row relative(Row add) {
         URI file = table.uri().relativize(URI.create(new AddFile(add).getPath()));
         return new DelegateRow(add, Map.of(add.getSchema().indexOf("path"), file.toString()));
@@ -182,9 +185,7 @@ final class TableWriter {
         }
     }
 
-    /**
-     * Deletes the written files except those that the table has, since a commit that failed may still have been made.
-     */
+    /** Deletes the written files that the table lacks. A commit that failed may still have added some. */
     void discard() throws IOException {
         Set<Path> unused = new HashSet<>();
         added.forEach(add -> unused.add(DataFile.of(add, table).path()));

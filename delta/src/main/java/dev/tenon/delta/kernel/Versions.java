@@ -9,6 +9,7 @@ import dev.tenon.core.spec.Table;
 import dev.tenon.core.time.Times;
 import dev.tenon.delta.DeltaError;
 import dev.tenon.delta.DeltaFrom;
+import dev.tenon.delta.kernel.VersionInputs.Numbering;
 import dev.tenon.engine.Split;
 import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.decode.SourceDecoder;
@@ -26,66 +27,48 @@ import org.jspecify.annotations.Nullable;
 
 /** Opens a table's versions for one feed, and explains why if one cannot be read. */
 final class Versions {
-    private static final String AFRESH =
+    private static final String RESET_ADVICE =
             "stop the replicas and run tenon reset PIPELINE, to begin with the snapshot or a later starting-version";
 
     /** Bounds the remembered removals. Forgetting one only costs a reload if its key and time are added again. */
     private static final int MOST_REMOVED_VERSIONS = 100_000;
 
-    private final TableDirectory table;
-    private final Feed feed;
+    final TableDirectory table;
+    final Feed feed;
+    final boolean isInWatermark;
     private final DeltaFrom from;
-    private final boolean isInWatermark;
     private final DeclaredColumns columns;
     private Set<Long> removedVersions = new HashSet<>();
-    private final VersionInputs.@Nullable Reading streamRows;
-    private final @Nullable TableVersions keyed;
+    private final boolean acceptsViolations;
+
+    /** Null for a source. */
+    private final @Nullable KeyIndex index;
+
+    /** Null for a keyed table. */
+    private final @Nullable SourceDecoder decoder;
 
     /** The snapshot whose schema was used for the version opened last. */
     private @Nullable Snapshot schema;
 
     private long lastCommitMicros = Times.BEGINNING;
 
-    /** What is needed only to read a keyed table. */
-    private record TableVersions(KeyedRows decoder, KeyIndex index, boolean acceptsFlaws) {}
-
-    /**
-     * Creates the reader of one feed's versions.
-     *
-     * @param acceptsFlaws whether unreadable rows and duplicate keys are tolerated, as in a rebuild
-     */
-    Versions(TableDirectory table, Feed feed, DeltaFrom from, boolean isInWatermark, boolean acceptsFlaws) {
-        this.table = table;
+    /** With {@code acceptsViolations}, as in a rebuild, unreadable rows and duplicate keys are tolerated. */
+    Versions(Feed feed, DeltaFrom from, boolean isInWatermark, boolean acceptsViolations) {
+        this.table = new TableDirectory(from.path());
         this.feed = feed;
         this.from = from;
         this.isInWatermark = isInWatermark;
         columns = new DeclaredColumns(feed, table);
-        SourceDecoder rows = feed instanceof Source source ? new SourceDecoder(source) : null;
-        streamRows = rows == null ? null : (origin, record) -> rows.decode(origin, record, FeedDecoder.NO_ATTRIBUTES);
-        KeyedRows decoder = feed instanceof Table declared ? new KeyedRows(declared) : null;
-        keyed = decoder == null
-                ? null
-                : new TableVersions(
-                        decoder, new KeyIndex(table, decoder, feed.schema().timezone()), acceptsFlaws);
-    }
-
-    Feed feed() {
-        return feed;
-    }
-
-    TableDirectory table() {
-        return table;
-    }
-
-    boolean isInWatermark() {
-        return isInWatermark;
+        this.acceptsViolations = acceptsViolations;
+        decoder = feed instanceof Source source ? new SourceDecoder(source) : null;
+        index = feed instanceof Table keyed ? new KeyIndex(table, new KeyedRows(keyed)) : null;
     }
 
     /** Where a first run begins. A table needs all its rows, so it always begins with a snapshot. */
     TableOffset start(Snapshot latest) throws IOException {
         checkColumns(latest);
         long end = latest.getVersion();
-        if (from.startingVersion().isEmpty() && from.startingMicros().isEmpty()) {
+        if (from.startsWithSnapshot()) {
             return TableOffset.snapshotOf(latest);
         }
         long version = from.startingVersion().isPresent()
@@ -99,7 +82,7 @@ final class Versions {
         TableOffset start =
                 feed instanceof Table ? new TableOffset(Math.min(version, end), true, 0) : TableOffset.before(version);
         // The start is checked now, since it cannot be changed once it is committed.
-        checkCanGoOn(TableOffset.splitOf(latest), start, Optional.empty(), latest);
+        checkResumable(TableOffset.splitOf(latest), start, Optional.empty(), latest);
         return start;
     }
 
@@ -121,7 +104,6 @@ final class Versions {
         lastCommitMicros = Math.max(lastCommitMicros, micros);
     }
 
-    /** Throws unless the feed's columns can be read of this version. */
     void checkColumns(Snapshot version) {
         List<String> problems = columns.problems(version.getSchema());
         if (!problems.isEmpty()) {
@@ -139,12 +121,12 @@ final class Versions {
                     feed,
                     table.path()
                             + " is not the table that was read before: it has been made anew, or put back to an old copy",
-                    AFRESH);
+                    RESET_ADVICE);
         }
     }
 
     /** Like {@link #checkIsSame}, but also requires the position's version to be readable. It always returns true. */
-    boolean checkCanGoOn(Split split, TableOffset position, Optional<Checksum> lastCommit, Snapshot latest)
+    boolean checkResumable(Split split, TableOffset position, Optional<Checksum> lastCommit, Snapshot latest)
             throws IOException {
         checkIsSame(split, position, lastCommit, latest);
         if (position.version() <= latest.getVersion()) {
@@ -160,44 +142,42 @@ final class Versions {
         Snapshot before = schema;
         Snapshot current = before == null || commit.changesSchema() ? schemaOf(position.version(), latest) : before;
         schema = current;
-        VersionInputs.Numbering numbering = new VersionInputs.Numbering(split, position);
-        if (keyed != null) {
+        Numbering numbering = new Numbering(split, position);
+        if (index != null) {
             return new VersionInputs(
-                    changes(keyed, position, commit, current, latest, numbering), row -> Times.BEGINNING);
+                    changes(index, position, commit, current, latest, numbering), row -> Times.BEGINNING);
         }
         checkFiles(position.version(), commit);
         if (!commit.removed().isEmpty() && !from.skipsChanges()) {
-            throw new DeltaError(("%s: version %d of %s%s updates or deletes rows, which a stream cannot take back\n"
-                            + "  to pass over such commits, add skip-change-commits: true; to follow them, declare %1$s under tables")
-                    .formatted(
-                            feed.name(),
-                            position.version(),
-                            table.path(),
-                            commit.operation().isEmpty() ? "" : " (" + commit.operation() + ")"));
+            String operation = commit.operation().isEmpty() ? "" : " (" + commit.operation() + ")";
+            throw new DeltaError(
+                    "%s: version %d of %s%s updates or deletes rows, which a stream cannot take back\n  to pass over such commits, add skip-change-commits: true; to follow them, declare %1$s under tables"
+                            .formatted(feed.name(), position.version(), table.path(), operation));
         }
-        DataFileReader rows = rows(current);
+        DataFileReader rows = DataFileReader.of(table, current, feed.schema());
         List<DataFile> files = commit.removed().isEmpty() ? TableDirectory.inOrder(commit.added()) : List.of();
+        VersionInputs.Reading reading =
+                (origin, record) -> requireNonNull(decoder).decode(origin, record, FeedDecoder.NO_ATTRIBUTES);
         if (!isInWatermark) {
-            return new VersionInputs(
-                    numbering.of(rows.records(files), requireNonNull(streamRows)), row -> Times.BEGINNING);
+            return new VersionInputs(numbering.of(rows.records(files), reading), row -> Times.BEGINNING);
         }
         TimeOrder order = new TimeOrder(table, current, (Source) feed, files);
-        return new VersionInputs(
-                numbering.of(rows.records(order.files()), requireNonNull(streamRows)), order::earliestFrom);
+        return new VersionInputs(numbering.of(rows.records(order.files()), reading), order::earliestFrom);
     }
 
     private CloseableIterator<VersionInputs.Numbered> changes(
-            TableVersions reading,
+            KeyIndex index,
             TableOffset position,
             VersionChanges given,
             Snapshot current,
             Snapshot latest,
-            VersionInputs.Numbering numbering)
+            Numbering numbering)
             throws IOException {
         long version = position.version();
-        DataFileReader after = rows(current);
-        DataFileReader before =
-                given.changesSchema() && !position.inSnapshot() ? rows(schemaOf(version - 1, latest)) : after;
+        DataFileReader after = DataFileReader.of(table, current, feed.schema());
+        DataFileReader before = given.changesSchema() && !position.inSnapshot()
+                ? DataFileReader.of(table, schemaOf(version - 1, latest), feed.schema())
+                : after;
         boolean lacksPartitions = !current.getPartitionColumnNames().isEmpty()
                 && given.removed().stream()
                         .anyMatch(file -> file.action().getPartitionValues().getSize() == 0);
@@ -206,7 +186,7 @@ final class Versions {
                 ? given.withFiles(table.files(at(version, latest)), table.files(at(version - 1, latest)))
                 : given;
         if (given.changesSchema()) {
-            reading.index().clear();
+            index.clear();
         }
         checkFiles(version, commit);
         notBefore(commit.timeMicros());
@@ -216,18 +196,13 @@ final class Versions {
                     .filter(file -> !added.contains(file.identity()))
                     .toList();
             checkFiles(version, files);
-            return reading.index().filesWith(keys, files, current);
+            return index.filesWith(keys, files, current);
         };
         if (feed.time().isEmpty() || position.inSnapshot() || removedVersions.size() > MOST_REMOVED_VERSIONS) {
             removedVersions = new HashSet<>();
         }
-        return new RowChanges(reading.decoder(), position, lastCommitMicros, removedVersions, reading.acceptsFlaws())
+        return new RowChanges(index.decoder(), position, lastCommitMicros, removedVersions, acceptsViolations)
                 .read(before, after, commit, others, numbering);
-    }
-
-    private DataFileReader rows(Snapshot version) {
-        return DataFileReader.of(
-                table, version, feed.schema().columns(), feed.schema().timezone());
     }
 
     /**
@@ -298,6 +273,6 @@ final class Versions {
         return new VersionGap(
                 feed,
                 "version %d of %s cannot be read: %s".formatted(version, table.path(), cause),
-                "its commits can be read from version %d on; %s".formatted(earliest, AFRESH));
+                "its commits can be read from version %d on; %s".formatted(earliest, RESET_ADVICE));
     }
 }

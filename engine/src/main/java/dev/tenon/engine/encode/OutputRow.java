@@ -112,7 +112,6 @@ public record OutputRow(OutputSchema schema, @Nullable Object[] values) implemen
         return text != null && (text.startsWith("-") || Character.isDigit(text.charAt(0)));
     }
 
-    /** One value as JSON. */
     public String json(int column) {
         Object value = values[column];
         return value == null ? "null" : json(schema.type(column), value);
@@ -122,7 +121,6 @@ public record OutputRow(OutputSchema schema, @Nullable Object[] values) implemen
         return new String(new JsonBuffer(USUAL_VALUE_BYTES).value(type, value).take(), UTF_8);
     }
 
-    /** The text of a value of some type. */
     public static String print(Type type, Object value) {
         return switch (type.kind()) {
             case STRING, JSON, LONG, DOUBLE, BOOLEAN -> value.toString();

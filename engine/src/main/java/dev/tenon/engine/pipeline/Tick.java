@@ -50,11 +50,7 @@ final class Tick {
     /** What the lead has decided. */
     private record Decision(Header header, Progress progress, boolean isPaused) {}
 
-    /**
-     * Prepares a tick.
-     *
-     * @param lead has the watermark; with one shard, it is that shard's transaction runner
-     */
+    /** The lead has the watermark. With one shard, it is that shard's transaction runner. */
     Tick(
             EngineContext context,
             TransactionRunner lead,
@@ -160,10 +156,7 @@ final class Tick {
         judgeExpectations(decision.header());
     }
 
-    /**
-     * Decides the watermark in the lead. The shards are read after the lead's clock, so that a pause between the two
-     * cannot be mistaken for idleness.
-     */
+    /** Decides the watermark. The shards are read after the lead's clock, so a pause cannot look like idleness. */
     private Decision decide() {
         return lead.transact(true, (transaction, task) -> {
                     List<Header> current = Shard.currentHeaders(shards);
@@ -198,10 +191,7 @@ final class Tick {
         return AdvanceResult.ALL;
     }
 
-    /**
-     * Checks the timed expectations on the totals of all shards. The first shard commits the outcome, because the
-     * lead's outbox is not used.
-     */
+    /** Checks timed expectations on all shards' totals. The first shard commits, as the lead's outbox is not used. */
     private void judgeExpectations(Header progress) {
         if (context.pipeline().expectations().isEmpty()) {
             return;
@@ -217,9 +207,7 @@ final class Tick {
         headers.put(0, judged.header());
     }
 
-    /**
-     * Commits a step in every shard, again and again until nothing more is due there, and waits for the sink each time.
-     */
+    /** Commits a step in every shard until nothing more is due there, and waits for the sink each time. */
     private AdvanceResult round(BiFunction<Transaction, ShardTask, AdvanceResult> step) {
         BiFunction<Transaction, ShardTask, AdvanceResult> body =
                 (transaction, task) -> step.apply(transaction.evenWhenFull(), task);

@@ -202,9 +202,7 @@ public final class Barriers {
         return state.passed;
     }
 
-    /**
-     * Returns the time up to which the Broker is known to have delivered everything, or now if marks are not in use.
-     */
+    /** Returns the time up to which the Broker has surely delivered everything, or now if marks are not in use. */
     static long deliveredUpTo(Header header, long now) {
         BarrierState state = header.barriers;
         if (state == null || state.way == Way.WINDOW) {

@@ -199,9 +199,7 @@ public final class ShardTask {
         return version == null ? null : version.values();
     }
 
-    /**
-     * Renews the TTLs and moves the tick time on, so that the time since the last tick does not count as running time.
-     */
+    /** Renews the TTLs and moves the tick time on, so the time since the last tick is not counted as running time. */
     public void skipTime(Transaction transaction) {
         renew(transaction);
         if (transaction.header().tickedAt != Times.BEGINNING) {
@@ -255,9 +253,7 @@ public final class ShardTask {
         hasTakenInputs = false;
     }
 
-    /**
-     * Finishes a transaction. Call it after the flush, when the header counts the rows that the transaction has added.
-     */
+    /** Finishes a transaction. Call it after the flush, when the header counts the rows that were added. */
     void end(Transaction transaction) {
         executor.end(transaction);
         if (hasTakenInputs && keepsAnything(transaction.header())) {

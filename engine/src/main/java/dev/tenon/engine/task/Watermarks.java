@@ -215,9 +215,7 @@ public final class Watermarks {
         return heldAt;
     }
 
-    /**
-     * Caps a source's watermark by the clock, so that one sender whose clock is fast cannot make all other rows late.
-     */
+    /** Caps a source's watermark by the clock, so that one sender's fast clock cannot make all other rows late. */
     private static long byTheClock(Feed feed, long now) {
         return feed instanceof Source ? now - Times.micros(feed.watermark()) : Times.END;
     }

@@ -34,17 +34,12 @@ record AvroRow(Schema schema, int depth) {
         return others.size() == 1 ? others.get(0) : type;
     }
 
-    /**
-     * Converts the schema to Kafka Connect's form. It names the logical types of single values and of arrays, but none
-     * that are nested deeper.
-     */
+    /** Converts the schema to Kafka Connect's form, with the logical types of only single values and arrays. */
     TypedRecord connectSchema() {
-        return new TypedRecord()
-                .add(
-                        "fields",
-                        schema.getFields().stream()
-                                .map(field -> describe(field.schema()).add("field", field.name()))
-                                .toList());
+        List<TypedRecord> fields = schema.getFields().stream()
+                .map(field -> describe(field.schema()).add("field", field.name()))
+                .toList();
+        return new TypedRecord().add("fields", fields);
     }
 
     private static TypedRecord describe(Schema optional) {

@@ -25,10 +25,7 @@ public final class CsvRecords {
     private final CsvHeader header;
     private final CsvSyntax syntax;
 
-    /**
-     * Lines before this one have already been searched in vain for a closing quote. Repeating the search for each of
-     * them would take quadratic time.
-     */
+    /** Lines before this one have no closing quote. Searching them again and again would take quadratic time. */
     private long searchedUpTo;
 
     public CsvRecords(TextLines lines, CsvHeader header, IntPredicate wantedCells) {
@@ -54,11 +51,8 @@ public final class CsvRecords {
             // Concatenated files repeat their header.
             if (!record.isBlank() && !record.text().equals(header.text())) {
                 List<String> cells = Objects.requireNonNullElse(record.cells(), List.of());
-                return new Row(
-                        record.number(),
-                        record.text(),
-                        cells,
-                        line.tooLong() ? lines.source().tooLongReason() : problem(record.cells()));
+                String problem = line.tooLong() ? lines.source().tooLongReason() : problem(record.cells());
+                return new Row(record.number(), record.text(), cells, problem);
             }
         }
         return null;
@@ -74,13 +68,10 @@ public final class CsvRecords {
                         && cells.subList(width, cells.size()).stream().allMatch(String::isBlank))) {
             return null;
         }
+        String fix = cells.size() < width
+                ? "give it a cell for each column"
+                : "put quotes around a cell that holds the separator";
         return "the row has %s %s, but the header has %s; %s"
-                .formatted(
-                        cells.size(),
-                        cells.size() == 1 ? "cell" : "cells",
-                        width,
-                        cells.size() < width
-                                ? "give it a cell for each column"
-                                : "put quotes around a cell that holds the separator");
+                .formatted(cells.size(), cells.size() == 1 ? "cell" : "cells", width, fix);
     }
 }

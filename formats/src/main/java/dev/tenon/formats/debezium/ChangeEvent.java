@@ -9,7 +9,6 @@ import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.decode.Json;
 import dev.tenon.engine.decode.JsonRecord;
 import dev.tenon.engine.decode.RawRecord;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -47,28 +46,20 @@ record ChangeEvent(
 
     private static final Set<String> TRUE = Set.of("true", "t", "1", "yes", "y");
 
-    /**
-     * Takes a message apart, whichever form of event it holds.
-     *
-     * @param readsOp whether the table has a column named op, so that a plain row has that field
-     */
+    /** Takes any form of event apart. {@code readsOp} says that the table has a column named op. */
     static ChangeEvent of(Message message, boolean readsOp, Json json) throws BadRow {
         TopLevelFields body = message.body();
         if (body != null && isEnvelope(body, readsOp)) {
-            RawRecord source = body.object("source");
-            return whole(
-                    requireNonNull(body.text("op")),
-                    source == null
-                            ? SourceBlock.ABSENT
-                            : new SourceBlock(TopLevelFields.of(source, json)::text, body::text, false),
-                    message);
+            TopLevelFields source = body.fields("source");
+            SourceBlock block = source == null ? SourceBlock.ABSENT : new SourceBlock(source::text, body::text, false);
+            return whole(requireNonNull(body.text("op")), block, message);
         }
         String op = message.attributes().apply(OP_ATTRIBUTE);
         if (op != null && (body != null || op.equals("t") || op.equals("m"))) {
             return whole(op, SourceBlock.ofAttributes(message.attributes()), message);
         }
         boolean hasHeaders = isMarked(message.attributes());
-        Map<String, String> fields = body == null ? Map.of() : addedTo(body);
+        Map<String, String> fields = body == null ? Map.of() : body.texts(FeedDecoder.ADDED_PREFIX);
         Function<String, @Nullable String> added = name -> {
             String text = fields.get(name);
             return text != null || !hasHeaders
@@ -78,33 +69,14 @@ record ChangeEvent(
         return flat(added, body == null ? null : body.record(), message.schema(), message.attributes());
     }
 
-    /** Returns the fields that flattening has added to a row, by their names in lower case. */
-    private static Map<String, String> addedTo(TopLevelFields row) {
-        Map<String, String> added = new HashMap<>();
-        for (String name : row.names()) {
-            String text = name.startsWith(FeedDecoder.ADDED_PREFIX) ? row.text(name) : null;
-            if (text != null) {
-                added.put(name.toLowerCase(Locale.ROOT), text);
-            }
-        }
-        return added;
-    }
-
     private static ChangeEvent whole(String op, SourceBlock source, Message message) {
         TopLevelFields body = message.body();
-        return new ChangeEvent(
-                op,
-                source,
-                body == null ? null : body.object("before"),
-                body == null ? null : body.object("after"),
-                message.schema(),
-                message.attributes());
+        RawRecord before = body == null ? null : body.object("before");
+        RawRecord after = body == null ? null : body.object("after");
+        return new ChangeEvent(op, source, before, after, message.schema(), message.attributes());
     }
 
-    /**
-     * Builds an event from a row and the fields that Debezium's ExtractNewRecordState may have added. For a delete, the
-     * row is the old one.
-     */
+    /** Builds an event from a row (for a delete, the old one) and the fields that ExtractNewRecordState adds. */
     static ChangeEvent flat(
             Function<String, @Nullable String> added,
             @Nullable RawRecord row,
@@ -139,8 +111,7 @@ record ChangeEvent(
         String object = text.startsWith("\"") ? "{\"payload\":" + text + "}" : text;
         try {
             return object.startsWith("{")
-                    ? TopLevelFields.of(JsonRecord.of(object.getBytes(UTF_8)), json)
-                            .text("payload")
+                    ? new TopLevelFields(JsonRecord.of(object.getBytes(UTF_8)), json).text("payload")
                     : text;
         } catch (BadRow notJson) {
             return text;
@@ -161,22 +132,25 @@ record ChangeEvent(
         return hasRow || body.isNull("after") || body.isNull("before") || (hasSource && op.length() == 1);
     }
 
+    /** The new row, or else the old one. */
+    @Nullable
+    RawRecord row() {
+        return after != null ? after : before;
+    }
+
     /** Whether this is a row or a tombstone that carries no change metadata. */
     boolean isPlain() {
         return op.equals(UNKNOWN_OP) && !source.isFlattened();
     }
 
-    /**
-     * Whether this is a tombstone. A record with no value counts as a delete instead if its headers say so and also say
-     * when or where it was made.
-     */
+    /** Whether this is a tombstone. A valueless record is a delete if its headers say so, with a time or position. */
     boolean isTombstone() {
         boolean isEmpty = before == null && after == null;
-        return isEmpty && (isPlain() || (source.isFlattened() && !(op.equals("d") && source.isPlaced())));
+        return isEmpty && (isPlain() || (source.isFlattened() && !(op.equals("d") && source.hasTimeOrPosition())));
     }
 
     TableChange.Snapshot snapshot() {
-        return op.equals(UNKNOWN_OP) && !source.isPlaced() ? TableChange.Snapshot.PLAIN : source.snapshot(op);
+        return op.equals(UNKNOWN_OP) && !source.hasTimeOrPosition() ? TableChange.Snapshot.PLAIN : source.snapshot(op);
     }
 
     /** Whether it brings a row that the database table did not have before. */

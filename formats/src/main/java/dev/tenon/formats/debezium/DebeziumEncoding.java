@@ -48,11 +48,7 @@ final class DebeziumEncoding implements ValueEncoding {
     private final Map<ColumnReader, ConnectSchema> partSchemas = new ConcurrentHashMap<>();
     private final @Nullable AmbiguousValues ambiguities;
 
-    /**
-     * Creates the encoding for rows of one schema.
-     *
-     * @param ambiguities null where the values are not a connector's, or their schema explains them
-     */
+    /** {@code ambiguities} is null where the values are not a connector's, or their schema explains them. */
     DebeziumEncoding(
             RowDecoder rows,
             ZoneId zone,
@@ -112,7 +108,7 @@ final class DebeziumEncoding implements ValueEncoding {
         } else if (meaning.kind() == Kind.TIME_OF_DAY) {
             return column.fromString(String.valueOf(meaning.text(count)));
         }
-        return isTemporal(column) ? fromUnexplainedTime(count, column) : column.read(count);
+        return isTemporal(column) ? fromUntypedTime(count, column) : column.read(count);
     }
 
     @Override
@@ -230,7 +226,7 @@ final class DebeziumEncoding implements ValueEncoding {
         return column.fromString((isIsoDate ? ISO_DATE : meaning).text(text));
     }
 
-    private @Nullable Object fromUnexplainedTime(long count, ColumnReader column) throws IOException, BadRow {
+    private @Nullable Object fromUntypedTime(long count, ColumnReader column) throws IOException, BadRow {
         if (schemaOf(column).meaning().kind() == Kind.AMOUNT) {
             throw column.refuse(Long.toString(count), "is a year or a duration", "declare the column as long");
         }
@@ -267,10 +263,7 @@ final class DebeziumEncoding implements ValueEncoding {
         return meaning.kind() == Kind.INSTANT ? column.fromValue(Type.TIMESTAMP, micros) : fromLocal(micros, column);
     }
 
-    /**
-     * Converts a local time by the feed's zone. The result is clamped to the valid range, because the last second of
-     * 9999 stands for "never" in any zone.
-     */
+    /** Converts a local time by the feed's zone. It is clamped, since the end of 9999 means "never" in any zone. */
     private @Nullable Object fromLocal(long micros, ColumnReader column) throws BadRow {
         if (column.column().type() != Type.TIMESTAMP) {
             return column.fromValue(Type.TIMESTAMP, micros);

@@ -29,10 +29,7 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Decodes what arrives at a source: plain rows, or rows in an {@link Envelope}. Among change events, only inserts
- * become rows.
- */
+/** Decodes a source's plain rows, or rows in an {@link Envelope}. Among change events, only inserts become rows. */
 public final class EnvelopeDecoder implements FeedDecoder {
     /** The fields from which a flattened event's op is read. */
     private static final List<String> OP_FIELDS = List.of("__op", "__deleted");
@@ -55,7 +52,7 @@ public final class EnvelopeDecoder implements FeedDecoder {
         this.source = source;
         this.plain = new SourceDecoder(source);
         this.json = plain.rows().json();
-        this.rows = new EventRows(source, plain.rows());
+        this.rows = new EventRows(source, plain.rows(), Placeholders::match, ConnectSchema::row);
         this.envelopes = new EventRows(source, plain.rows(), Placeholders::match, schema -> schema);
         this.paths = plain.rows().columns().stream()
                 .map(ColumnReader::path)
@@ -73,18 +70,15 @@ public final class EnvelopeDecoder implements FeedDecoder {
         if (!mayBeEnvelope(data, attributes)) {
             return plain.decode(origin, data, attributes);
         }
-        SourceMessage unwrapped;
+        Message message = null;
+        Origin own = origin;
         try {
-            unwrapped = SourceMessage.unwrap(data, attributes, paths, json);
-        } catch (BadRow bad) {
-            return unreadable(origin, bad.reason(), data, attributes);
-        }
-        Message message = unwrapped.message();
-        Origin own = unwrapped.event() == null ? origin : carrying(origin, unwrapped.event());
-        try {
+            message = Message.ofSource(data, attributes, paths, json);
+            own = message.event() == null ? origin : carrying(origin, message.event());
             return decode(own, message, data);
         } catch (BadRow bad) {
-            return unreadable(own, bad.reason(), data, message.attributes());
+            Trace trace = traceOf(message == null ? attributes : message.attributes());
+            return new Input.Unreadable(source, own, bad.reason(), Json.excerpt(data.text()), trace);
         }
     }
 
@@ -144,8 +138,8 @@ public final class EnvelopeDecoder implements FeedDecoder {
     }
 
     private @Nullable TopLevelFields rowOf(ChangeEvent event) throws BadRow {
-        RawRecord row = event.after() != null ? event.after() : event.before();
-        return row == null ? null : TopLevelFields.of(row, json);
+        RawRecord row = event.row();
+        return row == null ? null : new TopLevelFields(row, json);
     }
 
     /** Reads the whole remaining body as the row. */
@@ -155,10 +149,7 @@ public final class EnvelopeDecoder implements FeedDecoder {
                 : decoded(origin, envelopes.whole(body.record(), message.schema(), message.attributes()), message);
     }
 
-    /**
-     * Makes an input from values in a connector's encodings. It gets no raw text, because an archive would reread that
-     * as plain JSON and misread those encodings.
-     */
+    /** Makes an input with no raw text, since an archive would misread a connector's encodings as plain JSON. */
     private Input decoded(Origin origin, @Nullable Object[] values, Message message) throws BadRow {
         int unavailable = Arrays.asList(values).indexOf(TableChange.Unavailable.VALUE);
         if (unavailable >= 0) {
@@ -189,15 +180,12 @@ public final class EnvelopeDecoder implements FeedDecoder {
                 : new Input.Unreadable(source, origin, reason, raw).as(true, null);
     }
 
-    /**
-     * Adds a digest of the row to the event's id, because Debezium gives one id to all the CloudEvents of a snapshot or
-     * a statement.
-     */
+    /** Adds the row's digest to the event's id, since Debezium gives a whole snapshot or statement one id. */
     private static Origin ofRow(Origin origin, ChangeEvent event) {
         Origin.Event sent = origin instanceof Origin.Offset offset
                 ? offset.event()
                 : origin instanceof Origin.Event own ? own : null;
-        RawRecord row = event.after() != null ? event.after() : event.before();
+        RawRecord row = event.row();
         if (sent == null || row == null || event.attributes().apply(ChangeEvent.OP_ATTRIBUTE) == null) {
             return origin;
         }
@@ -209,11 +197,6 @@ public final class EnvelopeDecoder implements FeedDecoder {
         return origin instanceof Origin.Offset offset
                 ? new Origin.Offset(offset.split(), offset.offset(), event)
                 : event;
-    }
-
-    private Input unreadable(
-            Origin origin, String reason, RawRecord record, Function<String, @Nullable String> attributes) {
-        return new Input.Unreadable(source, origin, reason, Json.excerpt(record.text()), traceOf(attributes));
     }
 
     private static @Nullable Trace traceOf(Function<String, @Nullable String> attributes) {

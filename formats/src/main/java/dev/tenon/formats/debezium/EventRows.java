@@ -40,29 +40,17 @@ final class EventRows {
     private final boolean hasKeyInFields;
 
     private final AmbiguousValues ambiguities;
-    private final DebeziumEncoding handWritten;
-    private final DebeziumEncoding unexplained;
+    private final DebeziumEncoding schemaless;
+    private final DebeziumEncoding schemalessOfConnector;
 
     // Every event repeats its schema, so the last one is kept, for values and for keys.
     private final AtomicReference<@Nullable KnownSchema> valueSchema = new AtomicReference<>();
     private final AtomicReference<@Nullable KnownSchema> keySchema = new AtomicReference<>();
 
-    EventRows(Feed feed, RowDecoder decoder) {
-        this(feed, decoder, Placeholders::match);
-    }
-
     /**
-     * Creates a reader with its own test for placeholders.
+     * Creates the reader of one feed.
      *
      * @param isPlaceholder recognises the text that stands for a value which the database left out
-     */
-    EventRows(Feed feed, RowDecoder decoder, Predicate<String> isPlaceholder) {
-        this(feed, decoder, isPlaceholder, ConnectSchema::row);
-    }
-
-    /**
-     * Creates a reader with its own way to find the row's schema.
-     *
      * @param rowSchema given a record's schema, returns the part of it that the columns read
      */
     EventRows(Feed feed, RowDecoder decoder, Predicate<String> isPlaceholder, UnaryOperator<ConnectSchema> rowSchema) {
@@ -77,8 +65,8 @@ final class EventRows {
                         identifying.test(column.position()) && !(column.column().reads() instanceof Column.Attribute));
         this.ambiguities =
                 new AmbiguousValues(declared.timezone(), feed.format().hasTextDecimals());
-        this.handWritten = new DebeziumEncoding(decoder, declared.timezone(), ConnectSchema.NONE, null, isPlaceholder);
-        this.unexplained =
+        this.schemaless = new DebeziumEncoding(decoder, declared.timezone(), ConnectSchema.NONE, null, isPlaceholder);
+        this.schemalessOfConnector =
                 new DebeziumEncoding(decoder, declared.timezone(), ConnectSchema.NONE, ambiguities, isPlaceholder);
     }
 
@@ -109,10 +97,7 @@ final class EventRows {
         return readOf(event, row, identifying);
     }
 
-    /**
-     * Reads an event's new row. A connector sends every column of the database table, so a missing field is an error
-     * unless its column is optional.
-     */
+    /** Reads an event's new row. A connector sends every column, so only an optional one may be missing. */
     @Nullable
     Object[] after(RawRecord row, ChangeEvent event) throws BadRow {
         @Nullable Object[] values = readOf(event, row, RowDecoder.ALL_COLUMNS);
@@ -124,7 +109,7 @@ final class EventRows {
             if (isComplete
                     && values[column.position()] == null
                     && !column.path().isEmpty()) {
-                fields = fields == null ? TopLevelFields.of(row, decoder.json()) : fields;
+                fields = fields == null ? new TopLevelFields(row, decoder.json()) : fields;
                 checkIsNull(column, fields, event, encoding.schemaOf(column));
             }
         }
@@ -139,17 +124,19 @@ final class EventRows {
             List<String> unused = fields.names().stream()
                     .filter(other -> columns.stream().noneMatch(each -> reads(each, other)))
                     .toList();
+            String table = event.source().table() == null
+                    ? ""
+                    : " of " + event.source().table();
+            String hint = FieldNames.nearest(field, unused)
+                    .map(near -> " (the nearest is " + near + ")")
+                    .orElse("");
             throw new BadRow(
                     "column %s: the change%s has no field %s%s; correct the column's name or path, or if the database table may lack it, declare it as {type: %s, optional: true}"
                             .formatted(
                                     name,
-                                    event.source().table() == null
-                                            ? ""
-                                            : " of " + event.source().table(),
+                                    table,
                                     field,
-                                    FieldNames.nearest(field, unused)
-                                            .map(near -> " (the nearest is " + near + ")")
-                                            .orElse(""),
+                                    hint,
                                     column.column().type().yamlLabel()));
         } else if (event.mayOmitValues() && Placeholders.lackFor(schema)) {
             throw new BadRow(
@@ -169,20 +156,20 @@ final class EventRows {
         }
         boolean wasSettled = ambiguities.hasTextDecimals();
         try {
-            return read(row, unexplained, event.attributes(), needed);
+            return read(row, schemalessOfConnector, event.attributes(), needed);
         } catch (BadRow refusal) {
             if (wasSettled || !ambiguities.hasTextDecimals()) {
                 throw refusal;
             }
             // Another value of this row has shown how decimals are written.
-            return read(row, unexplained, event.attributes(), needed);
+            return read(row, schemalessOfConnector, event.attributes(), needed);
         }
     }
 
     private DebeziumEncoding encoding(@Nullable RawRecord schema, AtomicReference<@Nullable KnownSchema> last)
             throws BadRow {
         if (schema == null) {
-            return handWritten;
+            return schemaless;
         }
         KnownSchema known = last.get();
         if (known == null || !known.schema().equals(schema)) {
@@ -209,15 +196,12 @@ final class EventRows {
         return values;
     }
 
-    /**
-     * Marks the columns that read inside an unavailable hstore. Its placeholder is an object too, so their paths find
-     * nothing and would otherwise give NULL.
-     */
+    /** Marks the columns inside an unavailable hstore. Its placeholder is an object too, so they would read NULL. */
     private void markInsideUnavailable(RawRecord row, @Nullable Object[] values) throws BadRow {
         TopLevelFields fields = null;
         for (ColumnReader column : columns) {
             if (values[column.position()] == null && column.path().size() > 1) {
-                fields = fields == null ? TopLevelFields.of(row, decoder.json()) : fields;
+                fields = fields == null ? new TopLevelFields(row, decoder.json()) : fields;
                 String field = fields.find(column.path().get(0));
                 RawRecord object = field == null ? null : fields.object(field);
                 if (object != null && Placeholders.match(object)) {
@@ -239,10 +223,7 @@ final class EventRows {
         compute(values);
     }
 
-    /**
-     * Fills the computed columns. One that is computed from an unavailable column is unavailable too, and so keeps its
-     * earlier value.
-     */
+    /** Fills the computed columns. One that reads an unavailable column is unavailable too, and keeps its old value. */
     private void compute(@Nullable Object[] values) throws BadRow {
         List<Integer> unavailable = new ArrayList<>();
         for (int i = 0; i < values.length; i++) {

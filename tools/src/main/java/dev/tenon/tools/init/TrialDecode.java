@@ -133,7 +133,6 @@ final class TrialDecode {
         return rows;
     }
 
-    /** The first rows. */
     List<@Nullable Object[]> head() {
         return head;
     }

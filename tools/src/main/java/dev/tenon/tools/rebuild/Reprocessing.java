@@ -42,7 +42,7 @@ import org.jspecify.annotations.Nullable;
 /** Runs a pipeline's historical input through an engine, for a refresh or a replay. */
 final class Reprocessing implements RetryPolicy.Listener, AutoCloseable {
     private static final Duration RETRY_LIMIT = Duration.ofSeconds(90);
-    private static final long NAP_MICROS = 100_000;
+    private static final long POLL_MICROS = 100_000;
 
     private final Terminal terminal;
     private final StopSignal signal = StopSignal.watch();
@@ -57,11 +57,7 @@ final class Reprocessing implements RetryPolicy.Listener, AutoCloseable {
         broken.compareAndSet(null, cause);
     }
 
-    /**
-     * Replays the sources, and returns once all the output that is due is in the sink.
-     *
-     * @param readers the connectors' readers of the feeds that are followed
-     */
+    /** Replays the sources, with readers for the followed feeds, until all the due output is in the sink. */
     Status run(Engine engine, List<ReplaySource> replays, List<SourceReader> readers) throws IOException {
         RetryPolicy retries = new RetryPolicy(engine::status, Clock.SYSTEM, RETRY_LIMIT, this);
         RunDriver driver = new RunDriver(engine, Clock.SYSTEM, retries, this::beforeRetry);
@@ -75,7 +71,7 @@ final class Reprocessing implements RetryPolicy.Listener, AutoCloseable {
             runner.start(readers);
             // Wait without ticking, because a tick would take the sources that have not been read yet for idle.
             while (!retries.call(() -> followed.stream().allMatch(feed -> hasSnapshot(feed, engine.status())))) {
-                Clock.SYSTEM.sleep(NAP_MICROS);
+                Clock.SYSTEM.sleep(POLL_MICROS);
                 beforeRetry();
             }
             read(engine.pipeline(), replays, driver);

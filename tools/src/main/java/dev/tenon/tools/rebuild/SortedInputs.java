@@ -39,10 +39,7 @@ import org.jspecify.annotations.Nullable;
  * order, so that none is late, and a table's in the order in which they were applied.
  */
 final class SortedInputs implements AutoCloseable {
-    /**
-     * The length of a sort key's suffix, which is a rank and an arrival time. The rest of the key is the same for all
-     * copies of one input.
-     */
+    /** The length of a sort key's rank and arrival time. The part before them is the same for copies of an input. */
     private static final int COPY_BYTES = 1 + Long.BYTES;
 
     private static final byte JOINED = 0;
@@ -207,17 +204,12 @@ final class SortedInputs implements AutoCloseable {
             origin = offset.event() != null ? offset.event() : new Origin.Restored(offset);
         }
         Input input = restorer.restore(record, origin);
-        return countsLoads()
-                ? ArchivedLoads.renumbered(loads.isRepeat(record) ? nothing(record) : input, record)
-                : input;
-    }
-
-    private boolean countsLoads() {
-        return feed.from() != null && TableOrigin.of(feed.from()).kind().isLive();
-    }
-
-    private Input nothing(ArchiveRecord record) {
-        return new Input.Change((Table) feed, record.origin(), new TableChange.Nothing());
+        if (feed.from() == null || !TableOrigin.of(feed.from()).kind().isLive()) {
+            return input;
+        }
+        return loads.isRepeat(record)
+                ? new Input.Change((Table) feed, record.origin(), new TableChange.Nothing())
+                : ArchivedLoads.renumbered(input, record);
     }
 
     private Supplier<@Nullable Item> items() {
