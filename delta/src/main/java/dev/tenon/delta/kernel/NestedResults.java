@@ -33,7 +33,7 @@ record NestedResults(StructField column, RoundingMode rounding) {
 
     private record Entries(int getSize, ColumnVector getKeys, ColumnVector getValues) implements MapValue {}
 
-    /** Converts a value that is not NULL, or throws {@link ResultRows.Misfit}. */
+    /** Converts a value that is not NULL, or throws {@link ResultRows.SchemaMismatch}. */
     @Nullable
     Object of(OutputRow row, int position) {
         Type type = row.schema().type(position);
@@ -43,21 +43,21 @@ record NestedResults(StructField column, RoundingMode rounding) {
         // A result that waited through an edit of the query, or was stored as JSON, may be of another type.
         Type wanted = DeltaTypes.fitting(column.getDataType());
         if (!DeltaTypes.fits(wanted, column.getDataType())) {
-            throw ResultRows.misfit(column);
+            throw ResultRows.mismatch(column);
         }
         try {
             Object value = new RowDecoder(Schema.of(List.of(Column.of("v", wanted))))
                     .decode(new TypedRecord().add("v", row.text(position)), FeedDecoder.NO_ATTRIBUTES)[0];
             return part(wanted, value, column.getDataType(), true);
         } catch (BadRow refused) {
-            throw ResultRows.misfit(column);
+            throw ResultRows.mismatch(column);
         }
     }
 
     private @Nullable Object part(Type type, @Nullable Object value, DataType target, boolean allowsNull) {
         if (value == null) {
             if (!allowsNull) {
-                throw new ResultRows.Misfit(column.getName() + " has a NULL in it, which its column does not allow");
+                throw new ResultRows.SchemaMismatch(column.getName() + " has a NULL in it, which its column does not allow");
             }
             return null;
         } else if (target instanceof ArrayType array) {
