@@ -174,7 +174,7 @@ public record AsOfJoin(
     }
 
     @Override
-    public OptionalLong windowMicros() {
-        return OptionalLong.of(1);
+    public boolean usesEventTime() {
+        return true;
     }
 }

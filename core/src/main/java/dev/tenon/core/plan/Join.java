@@ -263,9 +263,7 @@ public record Join(
     }
 
     @Override
-    public OptionalLong windowMicros() {
-        return form instanceof JoinForm.Lookup || form instanceof JoinForm.Retention
-                ? OptionalLong.empty()
-                : OptionalLong.of(form instanceof JoinForm.Window window ? window.sizeMicros() : 1);
+    public boolean usesEventTime() {
+        return !(form instanceof JoinForm.Lookup || form instanceof JoinForm.Retention);
     }
 }

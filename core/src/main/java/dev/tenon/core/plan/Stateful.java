@@ -39,11 +39,8 @@ public sealed interface Stateful extends Node permits Join, AsOfJoin, Unnest, Wi
     /** For how long it keeps rows by the wall clock; empty if the clock plays no part. */
     OptionalLong retentionMicros();
 
-    /**
-     * Returns the size of the node's event-time windows: 1 if it uses exact times, and empty if it does not use event
-     * time. A source's row is late once its window has ended.
-     */
-    OptionalLong windowMicros();
+    /** Whether it waits for the watermark, so that the rows which reach it can be late. */
+    boolean usesEventTime();
 
     /** Whether it buffers the rows of an input. A table's rows are stored once, for all that read them. */
     default boolean buffers(int input) {

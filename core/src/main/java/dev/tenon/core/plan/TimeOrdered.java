@@ -5,7 +5,6 @@ import dev.tenon.core.expr.Slot;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.OptionalLong;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -62,8 +61,8 @@ public sealed interface TimeOrdered extends Stateful permits OverAggregate, Dedu
     }
 
     @Override
-    default OptionalLong windowMicros() {
-        return OptionalLong.of(1);
+    default boolean usesEventTime() {
+        return true;
     }
 
     @Override

@@ -160,7 +160,7 @@ public record Unnest(
     }
 
     @Override
-    public OptionalLong windowMicros() {
-        return OptionalLong.empty();
+    public boolean usesEventTime() {
+        return false;
     }
 }

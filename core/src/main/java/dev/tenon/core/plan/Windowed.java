@@ -51,8 +51,8 @@ public sealed interface Windowed extends Stateful permits WindowAggregate, Windo
     }
 
     @Override
-    default OptionalLong windowMicros() {
-        return OptionalLong.of(1);
+    default boolean usesEventTime() {
+        return true;
     }
 
     @Override

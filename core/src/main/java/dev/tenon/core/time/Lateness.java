@@ -43,7 +43,7 @@ public final class Lateness {
     }
 
     private static boolean usesEventTime(Node node) {
-        return node instanceof Stateful stateful && stateful.windowMicros().isPresent();
+        return node instanceof Stateful stateful && stateful.usesEventTime();
     }
 
     private void follow(Stateful reader, int input) {

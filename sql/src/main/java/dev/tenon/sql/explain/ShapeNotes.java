@@ -28,7 +28,7 @@ final class ShapeNotes {
         List<Stateful> nodes = plan.all(Stateful.class);
         List<String> reasons = new ArrayList<>();
         List<JoinForm> forms = plan.all(Join.class).stream().map(Join::form).toList();
-        if (nodes.stream().anyMatch(node -> node.windowMicros().isPresent())) {
+        if (nodes.stream().anyMatch(Stateful::usesEventTime)) {
             reasons.add("what a later row could change waits for the watermark");
         }
         if (forms.stream().anyMatch(JoinForm.Retention.class::isInstance)) {
