@@ -59,6 +59,22 @@ class SleepTest {
     }
 
     @Test
+    void aTimerIsDueByTheWatermarkOrForRetentionByTheClock() {
+        String window = "SELECT COUNT(*) AS n FROM a GROUP BY a.k, TUMBLE(a.ts, INTERVAL '1' HOUR)";
+        Timeline timeline =
+                timeline(idleAfter("5m", file(window))).send(row("a1", 600)).tick();
+        expectDueIn(timeline, 3300);
+        expectDueIn(timeline.after(3300).tick().expect("1"), NEVER);
+
+        String first = "SELECT a.id FROM a QUALIFY ROW_NUMBER() OVER (PARTITION BY a.k ORDER BY a.ts) = 1";
+        Timeline remembering = timeline(file(first, "retention: 1h"))
+                .send(row("a1", 0), row("a2", 10))
+                .tick()
+                .expect("a1");
+        expectDueIn(remembering, 3600);
+    }
+
+    @Test
     void anIdleSourceThatWillKeepUpWithAnotherMakesItsRowsDueSooner() {
         Timeline timeline = timeline(file(LEFT_JOIN).replaceFirst("watermark: 0s", "watermark: 0s, idle: 5m"))
                 .send(row("a1", 0), row("b1", 9000).key(2L))

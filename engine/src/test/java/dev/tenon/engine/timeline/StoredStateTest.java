@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.tenon.engine.Engine;
 import dev.tenon.state.Refusal;
 import dev.tenon.state.Store;
+import dev.tenon.state.header.HeaderCodec;
 import org.junit.jupiter.api.Test;
 
 /** State that expires, vanishes, or meets another query. */
@@ -109,7 +110,7 @@ class StoredStateTest extends OnBothStores {
     void aLaterFormatIsRefusedAndLeftAsItIs() {
         Timeline timeline = timeline(file(LEFT_JOIN)).send(row("a1", 0));
         byte[] later = timeline.store.head(0, 0).header().clone();
-        later[0]++;
+        later[0] = HeaderCodec.FORMAT + 1;
         timeline.tamper(new Store.Head(7, later, 0, false, null))
                 .expectRefusal(Timeline::tick, STOPPED, "format " + later[0], "later Tenon")
                 .crashAndRestart()

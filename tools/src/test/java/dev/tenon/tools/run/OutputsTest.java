@@ -2,10 +2,18 @@ package dev.tenon.tools.run;
 
 import static dev.tenon.tools.run.Job.row;
 import static dev.tenon.tools.run.Job.values;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.sun.net.httpserver.HttpServer;
 import dev.tenon.tools.archive.Desk;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -79,6 +87,37 @@ class OutputsTest {
         desk.tenon("run @p.yaml").succeeded();
         desk.tenon("compare @paid @expected.jsonl").succeeded();
         desk.tenon("compare @every @orders.jsonl").succeeded();
+    }
+
+    @Test
+    void eachOutputIsPostedWithItsOwnTypeAndOneThatIsRefusedBecomesItsDeadLetters() throws IOException {
+        List<String> taken = new CopyOnWriteArrayList<>();
+        HttpServer sink = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+        sink.createContext("/", exchange -> {
+            String type = exchange.getRequestHeaders().getFirst("ce-type");
+            taken.add(type + " " + new String(exchange.getRequestBody().readAllBytes(), UTF_8));
+            exchange.sendResponseHeaders(type.equals("refused") ? 400 : 202, -1);
+            exchange.close();
+        });
+        sink.start();
+        try {
+            desk.write("p.yaml", FEEDS + """
+                    outputs:
+                      unpaid: {query: SELECT id FROM paid WHERE paid IS NULL, to: {cloudevents: {type: unpaid}}}
+                      first: {query: SELECT id FROM orders WHERE id = 'o1', to: {cloudevents: {type: refused}}}
+                    """);
+            Desk.Done run = desk.tenon(
+                    "run @p.yaml --state @state",
+                    Map.of("K_SINK", "http://127.0.0.1:" + sink.getAddress().getPort()));
+            assertThat(run.err()).contains("refused 1 output for good");
+        } finally {
+            sink.stop(0);
+        }
+        assertThat(taken).containsExactlyInAnyOrder("unpaid {\"id\":\"o2\"}", "refused {\"id\":\"o1\"}");
+        assertThat(desk.tenon("dead-letters @p.yaml --state @state").succeeded().lines())
+                .singleElement()
+                .asString()
+                .contains("\"output\":\"first\"");
     }
 
     @Test

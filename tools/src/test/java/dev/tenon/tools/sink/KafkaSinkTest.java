@@ -80,6 +80,28 @@ class KafkaSinkTest {
         }
     }
 
+    @Test
+    void eachOutputHasItsOwnTopicKeyAndTypeAndTwoCanShareATopic() {
+        TestTopic shared = TestTopic.create(1);
+        TestTopic own = TestTopic.create(1);
+        desk.lines("a.jsonl", "{'k':'one','v':'1'}", "{'k':'two','v':'2'}")
+                .write("p.yaml", """
+                        name: p
+                        sources: {a: {columns: {k: string, v: string}, from: {file: a.jsonl}}}
+                        outputs:
+                          keys: {query: SELECT k FROM a, to: {kafka: {bootstrap: "%1$s", topic: %2$s, type: keys}}}
+                          values: {query: SELECT v FROM a, to: {kafka: {bootstrap: "%1$s", topic: %2$s, type: values}}}
+                          both: {query: "SELECT k, v FROM a", to: {kafka: {bootstrap: "%1$s", topic: %3$s, key: v}}}
+                        """.formatted(BROKER.bootstrap(), shared.name(), own.name()))
+                .tenon("run @p.yaml")
+                .succeeded();
+        assertThat(BROKER.read(own.name())).map(ConsumerRecord::key).containsExactly("1", "2");
+        assertThat(BROKER.read(shared.name()))
+                .map(sent -> new String(sent.headers().lastHeader("ce_type").value(), UTF_8) + " " + sent.value())
+                .containsExactlyInAnyOrder(
+                        "keys {\"k\":\"one\"}", "keys {\"k\":\"two\"}", "values {\"v\":\"1\"}", "values {\"v\":\"2\"}");
+    }
+
     private Desk.Done run(TestTopic topic, String key) {
         return desk.write("p.yaml", """
                 name: topical
