@@ -17,7 +17,7 @@ import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Turns a record, whose key and value are out of the registry's wire format by now, into an input of one feed. */
+/** Turns a record into an input of one feed, after {@link RegistryDeserializer} has read its key and value. */
 public interface RecordDecoder {
     /** Decodes a record. The attributes are its binary CloudEvent attributes and Kafka metadata, by lower-case name. */
     Input decode(

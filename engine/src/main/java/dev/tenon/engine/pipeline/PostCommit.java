@@ -40,6 +40,7 @@ final class PostCommit {
         this.shards = shards;
     }
 
+    /** Starts to send a commit's output, queues its exchange batches for {@link #carry}, and returns its value. */
     <T> T take(Shard shard, TransactionRunner.Committed<T> committed) {
         CompletableFuture<Boolean> publishing = shard.outbox.publish(committed);
         published.add(publishing);

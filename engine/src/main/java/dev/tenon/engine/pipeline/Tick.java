@@ -44,7 +44,9 @@ final class Tick {
     /** The header that each shard's last commit of this tick left, by shard index. */
     private final Map<Integer, Header> headers = new TreeMap<>();
 
+    /** Whether an outbox was over its limit when this tick began. */
     private boolean wasBehind;
+
     private @Nullable IdleState idleState;
 
     /** What the lead has decided. */
@@ -93,6 +95,7 @@ final class Tick {
         return idleState;
     }
 
+    /** Ticks a single shard. It takes further commits if more is due than one has room for. */
     private void inOneCommit() {
         Map<String, BacklogReading> readings =
                 backlogs.isEmpty() ? Map.of() : Watermarks.read(lead.view().header(), backlogs);

@@ -213,6 +213,7 @@ public final class ShardTask {
         expiry.renew(transaction, buffers);
     }
 
+    /** See {@link GraphExecutor#stages}. */
     public int stages() {
         return executor.stages();
     }

@@ -23,7 +23,11 @@ import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Ticks every pipeline independently, so that one that is stopped or slow does not hold up the others. */
+/**
+ * Ticks every pipeline independently, so that one that is stopped or slow does not hold up the others. It holds no
+ * lease: under {@code --coordinate}, a {@link PipelineCoordinator} decides whether this replica's timer ticks a
+ * pipeline.
+ */
 final class Coordinator implements AutoCloseable {
     private static final Duration TICK_LIMIT = Duration.ofSeconds(10);
     /** A tick that starts late, behind slow pipelines, still gets at least this much time. */

@@ -20,7 +20,7 @@ public class Functions {
         this.request = request;
     }
 
-    /** The join step: commits an event to every source and table that takes it. */
+    /** Receives a binary-mode event, and has the engine commit it to every source and table that takes it. */
     @Funq
     @CloudEventMapping(trigger = "*")
     public Uni<Void> join(CloudEvent<byte[]> event) {
