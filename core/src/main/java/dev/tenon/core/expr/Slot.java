@@ -43,6 +43,7 @@ public record Slot(int index, Type type, int relation, String column, String sql
 
     @Override
     public String signature() {
-        return "$" + relation + "." + CallSyntax.name(column);
+        // A computed column's name can hold other signatures, whose quotes would double at each level.
+        return "$" + relation + "." + (relation < 0 ? "(" + column + ")" : CallSyntax.name(column));
     }
 }

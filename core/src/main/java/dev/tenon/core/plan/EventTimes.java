@@ -149,6 +149,11 @@ public final class EventTimes {
         return later == earlier ? 0 : requireNonNull(distances.get(new Pair(later, earlier)));
     }
 
+    /** Returns the times after a node that keeps each row until no more can come with its anchor's time. */
+    EventTimes heldUntilPassed(int anchor) {
+        return held(anchor, lagMicros(anchor));
+    }
+
     /** Returns the times after a node that keeps each row until the watermark passes its anchor plus {@code micros}. */
     public EventTimes held(int anchor, long micros) {
         EventTimes after = new EventTimes();

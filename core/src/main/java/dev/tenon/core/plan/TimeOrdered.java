@@ -37,7 +37,7 @@ public sealed interface TimeOrdered extends Stateful permits OverAggregate, Dedu
 
     @Override
     default EventTimes times() {
-        return input().times().held(order().time(), lagMicros());
+        return input().times().heldUntilPassed(order().time());
     }
 
     @Override

@@ -51,7 +51,7 @@ public record WindowAggregate(
     @Override
     public EventTimes times() {
         if (windowing instanceof Windowing.Assigned) {
-            return input.times().held(time, lagMicros()).select(keys);
+            return input.times().heldUntilPassed(time).select(keys);
         }
         EventTimes withEnd = EventTimes.of(WindowColumn.END.index(keys.size()), lagMicros() - 1);
         return windowing instanceof Windowing.Fixed fixed

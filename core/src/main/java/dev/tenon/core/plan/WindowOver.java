@@ -65,7 +65,7 @@ public record WindowOver(
 
     @Override
     public EventTimes times() {
-        return input.times().held(time, lagMicros());
+        return input.times().heldUntilPassed(time);
     }
 
     @Override

@@ -146,6 +146,19 @@ class OrderedTest {
         timeline(inner + " WHERE b.v = 'x'").send(rows).tick().expectNothing();
     }
 
+    /** If each step worked out its input's times twice, this would take a billion calls to plan. */
+    @Test
+    void manyStepsThatHoldRowsCanFollowEachOther() {
+        String query = "SELECT id, ts FROM a";
+        for (int step = 0; step < 30; step++) {
+            query = "SELECT MAX(id) OVER (ORDER BY ts) AS id, ts FROM (" + query + ") q";
+        }
+        timeline("SELECT id FROM (" + query + ") q")
+                .send(row("a2", 1), row("a1", 2), end("a"))
+                .tick()
+                .expect("a2", "a2");
+    }
+
     private Timeline timeline(String query) {
         return Timeline.on(backend, "shards: " + shards + "\n" + file(query, 0));
     }
