@@ -41,5 +41,12 @@
       <version>${h2.version}</version>
       <scope>test</scope>
     </dependency>
+    <!-- The oracle for nested queries, since H2 has no ASOF JOIN. -->
+    <dependency>
+      <groupId>org.duckdb</groupId>
+      <artifactId>duckdb_jdbc</artifactId>
+      <version>1.5.6.0</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

@@ -77,7 +77,7 @@ final class Ledger {
                 reported.put(report.group(1) + " " + report.group(2), output.kind());
             }
         }
-        if (scenario.shards > 1) {
+        if (scenario.shards > 1 && !reported.isEmpty()) {
             // Which inputs a shard had is the engine's business. Ids are never forgotten here, so a report is final.
             streamRows()
                     .filter(row -> reported.containsKey(nameOf(row)))
@@ -102,7 +102,7 @@ final class Ledger {
                 .isTrue();
         boolean isNew = taken.add(nameOf(output));
         if (output.kind() == Output.Kind.RESULT) {
-            assertThat(valuesOf(output)).as("the content of one id").isEqualTo(results.get(output.id()));
+            assertThat(ResultText.of(output)).as("the content of one id").isEqualTo(results.get(output.id()));
             sentTwice += isNew ? 0 : 1;
         }
     }
@@ -117,10 +117,10 @@ final class Ledger {
         settledResults = new HashSet<>(results.values());
     }
 
-    void check(Oracle oracle, Status status, boolean faultless) throws SQLException {
+    void check(Status status, boolean faultless) throws SQLException {
         Map<String, List<Object[]>> rows = new TreeMap<>(accepted);
         rows.putAll(scenario.versions);
-        List<String> expected = oracle.results(scenario.query, rows);
+        List<String> expected = scenario.workload.batchResults(rows);
         List<String> surplus = new ArrayList<>(results.values());
         if (!expected.stream()
                 .sorted()
@@ -157,12 +157,18 @@ final class Ledger {
                     .as("late rows of a backlog")
                     .isZero();
         });
-        if (scenario.query.links().size() == 1 && scenario.query.links().get(0).isBounded()) {
-            assertThat(expected)
-                    .as("results that were held back")
-                    .allMatch(result -> settledResults.contains(result)
-                            || lastPartnerOfUnmatched(result).orElse(Long.MIN_VALUE) >= settledWatermark);
-        }
+        assertThat(expected)
+                .as("results that were held back at the watermark " + settledWatermark)
+                .allMatch(result -> settledResults.contains(result)
+                        || !scenario.workload.isDue(result, settledWatermark, rowsById));
+    }
+
+    boolean wasAccepted(Input.StreamRow row) {
+        return verdicts.get(nameOf(row)) == Output.Kind.RESULT;
+    }
+
+    Map<String, String> resultsById() {
+        return results;
     }
 
     private void judged(Input.StreamRow row, Map<String, Output.Kind> reported, long watermark) {
@@ -175,10 +181,10 @@ final class Ledger {
         assertThat(verdict == Output.Kind.REJECTED)
                 .as("rejected: " + name)
                 .isEqualTo(time == null || time > ManualClock.START);
-        Query.Link first = scenario.query.links().get(0);
-        if (verdict != Output.Kind.REJECTED && scenario.query.links().size() == 1) {
-            long lastChance = first.shape() == Query.Shape.WINDOW ? first.lastPartner(true, time) : time;
-            assertThat(verdict == Output.Kind.LATE).as("late: " + name).isEqualTo(lastChance < watermark);
+        OptionalLong lastInTime =
+                verdict == Output.Kind.REJECTED ? OptionalLong.empty() : scenario.workload.lastInTime(time);
+        if (lastInTime.isPresent()) {
+            assertThat(verdict == Output.Kind.LATE).as("late: " + name).isEqualTo(lastInTime.getAsLong() < watermark);
         } else if (verdict == Output.Kind.LATE) {
             assertThat(time).as("the time of a late row").isLessThan(watermark);
         }
@@ -202,35 +208,16 @@ final class Ledger {
     private void made(Output output) {
         committed.add(nameOf(output));
         if (output.kind() == Output.Kind.RESULT) {
-            String values = valuesOf(output);
+            String values = ResultText.of(output);
             assertThat(results.put(output.id(), values))
                     .as("an earlier result with the id of " + values)
                     .isNull();
-            lastPartnerOfUnmatched(values)
+            scenario.workload
+                    .heldUntil(values, rowsById)
                     .ifPresent(time -> assertThat(header.watermark)
                             .as("the watermark when %s left unmatched", values)
                             .isGreaterThan(time));
         }
-    }
-
-    /** For a result that the first join let through alone, though its row could have matched. */
-    private OptionalLong lastPartnerOfUnmatched(String result) {
-        Query.Link first = scenario.query.links().get(0);
-        String[] values = result.split(",", -1);
-        Object[] left = rowsById.get(values[0]);
-        if (!first.isBounded() || first.type().equals("LEFT SEMI")) {
-            return OptionalLong.empty();
-        }
-        Object[] right = first.isFilter() ? null : rowsById.get(values[2]);
-        Object[] alone = left == null ? right : right == null ? left : null;
-        if (alone == null) {
-            return OptionalLong.empty();
-        }
-        boolean neverKept = (alone[1] == null && first.rest().contains(".k = "))
-                || (first.oneSided()
-                        && first.rest().endsWith((left == null ? "r1" : "r0") + ".v <> 2")
-                        && (alone[2] == null || alone[2].equals(2L)));
-        return neverKept ? OptionalLong.empty() : OptionalLong.of(first.lastPartner(left != null, (Long) alone[3]));
     }
 
     private static long received(Header header) {
@@ -241,17 +228,5 @@ final class Ledger {
 
     private static String nameOf(Output output) {
         return output.kind() + output.id();
-    }
-
-    private static String valuesOf(Output output) {
-        StringBuilder values = new StringBuilder();
-        boolean inValue = false;
-        for (byte next : output.json()) {
-            if (inValue && next != '}') {
-                values.append((char) next);
-            }
-            inValue = next == ':' || (inValue && next != ',');
-        }
-        return values.toString();
     }
 }

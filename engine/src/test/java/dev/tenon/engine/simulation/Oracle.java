@@ -123,7 +123,7 @@ final class Oracle implements AutoCloseable {
         try (PreparedStatement insert = database.prepareStatement("INSERT INTO " + feed + " VALUES (?, ?, ?, ?, ?)")) {
             for (Object[] row : rows) {
                 for (int i = 0; i < 5; i++) {
-                    insert.setObject(i + 1, i < row.length ? row[i] : null);
+                    insert.setObject(i + 1, i < 4 || row.length == 5 ? row[i] : null);
                 }
                 insert.execute();
             }

@@ -12,7 +12,6 @@ import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.Split;
 import dev.tenon.sql.PipelineFile;
-import dev.tenon.state.ManualClock;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -23,10 +22,9 @@ import java.util.TreeMap;
 
 /** What a run is about: a query, its pipeline, and every input that will be delivered. */
 final class Scenario {
-    private static final long FIRST_TIME = ManualClock.START - 3600 * SECOND;
-    private static final int SOURCE_DISORDER_SECONDS = 4;
+    private static final int SOURCE_DISORDER_UNITS = 4;
 
-    final Query query;
+    final Workload workload;
     final Pipeline pipeline;
     /** Whether sources are partitions of a log, whose records are all there from the start and none out of bounds. */
     final boolean fromLog;
@@ -41,37 +39,35 @@ final class Scenario {
     final long tableDisorder;
 
     private final Dice dice;
-    private final int keys;
-    private final int seconds;
-
-    /** Whether times fall on a few instants, so that rows, changes and a table's watermark often share one. */
-    private final boolean coarse;
+    private final Workload.Traffic traffic;
+    private final String file;
 
     private long lastId;
 
-    Scenario(Dice dice, String name) {
+    Scenario(Dice dice, Workload workload, String name) {
         this.dice = dice;
-        boolean large = dice.percent(3);
-        query = Query.draw(dice, large ? 1 : dice.oneOf(1, 1, 2, 2, 3));
-        boolean canExplode = query.has(Query.Shape.RETENTION) && query.links().size() > 1;
-        keys = canExplode ? 8 : dice.oneOf(1, 2, 4, 8);
-        seconds = keys < 4 && query.links().size() > 1 ? 80 : dice.oneOf(20, 40, 80);
+        this.workload = workload;
+        traffic = workload.traffic();
         shards = dice.percent(35) ? dice.oneOf(2, 3, 5) : 1;
-        fromLog = dice.percent(shards > 1 ? 35 : 20);
-        tableDisorder = dice.oneOf(0, 0, 3) * SECOND;
-        coarse = query.has(Query.Shape.TEMPORAL) && !fromLog && dice.percent(30);
-        pipeline = PipelineFile.parse("simulated.yaml", file(name), Map.of());
+        fromLog = !traffic.isCoarse() && dice.percent(shards > 1 ? 35 : 20);
+        tableDisorder = dice.oneOf(0, 0, 3) * traffic.unitMicros();
+        file = file(name);
+        pipeline = pipelineOn(shards);
         for (Source source : pipeline.sources()) {
-            produce(source, large ? dice.between(100, 200) : dice.between(0, 40));
+            produce(source, dice.between(traffic.leastRows(), traffic.mostRows()));
         }
         pipeline.tables().forEach(this::produce);
+    }
+
+    Pipeline pipelineOn(int shardCount) {
+        return PipelineFile.parse("simulated.yaml", file + "shards: " + shardCount + "\n", Map.of());
     }
 
     private String file(String name) {
         StringBuilder sources = new StringBuilder();
         StringBuilder tables = new StringBuilder();
         String columns = "columns: {id: long, k: long, v: long, ts: timestamp}";
-        for (String feed : query.feeds()) {
+        for (String feed : workload.feeds()) {
             switch (feed) {
                 case "t" ->
                     tables.append("  t: {%s, key: [k], watermark: %ds}\n".formatted(columns, tableDisorder / SECOND));
@@ -80,21 +76,19 @@ final class Scenario {
                     sources.append("  %s: {%s, time: ts, watermark: %ds%s}\n"
                             .formatted(
                                     feed,
-                                    columns,
-                                    fromLog ? SOURCE_DISORDER_SECONDS : dice.oneOf(0, 2, 2, 4, 20),
+                                    columns.replace("}", ", s: string, xs: array<long>}"),
+                                    (fromLog ? SOURCE_DISORDER_UNITS : dice.oneOf(0, 2, 2, 4, 20))
+                                            * traffic.unitMicros()
+                                            / SECOND,
                                     !fromLog && dice.percent(10) ? ", idle: 2s" : ""));
             }
         }
-        return "name: " + name + "\nabandon-after: 30d\nshards: " + shards + "\n"
-                + (query.has(Query.Shape.RETENTION) ? "retention: 10d\n" : "")
-                + "deduplicate: "
-                + (shards == 1 && query.judgesEverySource() && !query.has(Query.Shape.TEMPORAL) && dice.percent(60)
-                        ? "1s"
-                        : "10d")
+        return "name: " + name + "\nabandon-after: 30d\ndeduplicate: "
+                + (shards == 1 && workload.judgesEverySource() && dice.percent(60) ? "1s" : "10d")
                 + "\n"
                 + "sources:\n" + sources
                 + (tables.isEmpty() ? "" : "tables:\n" + tables)
-                + "query: |\n  " + query.sql() + "\n";
+                + workload.yaml();
     }
 
     private void produce(Source source, int rows) {
@@ -103,11 +97,11 @@ final class Scenario {
             Split split = new Split("p" + number, false);
             List<Input> queue = new ArrayList<>();
             for (int i = 0, count = rows / splits; i < count; i++) {
-                Long time = timeNear(i * seconds / count - dice.between(0, SOURCE_DISORDER_SECONDS - 1));
+                Long time = timeNear(i * traffic.units() / count - dice.between(0, SOURCE_DISORDER_UNITS - 1));
                 if (dice.percent(2)) {
-                    time = dice.percent(50) ? null : Long.valueOf(time + 1000L * 86_400 * SECOND);
+                    time = dice.percent(50) ? null : Long.valueOf(time + 40_000L * 86_400 * SECOND);
                 }
-                Object[] values = {++lastId, dice.percent(8) ? null : key(), value(), time};
+                Object[] values = {++lastId, dice.percent(8) ? null : key(), value(), time, text(), array()};
                 Origin origin = fromLog ? new Origin.Offset(split, 2L * i) : new Origin.Event("shop", "e" + lastId);
                 queue.add(new Input.StreamRow(source, origin, values, null));
             }
@@ -120,7 +114,7 @@ final class Scenario {
         List<Object[]> all = new ArrayList<>();
         Map<Long, Object[]> current = new HashMap<>();
         boolean changing = table.name().equals("t");
-        for (long id = 0; id < keys + 1; id++) {
+        for (long id = 0; id < traffic.keys() + 1; id++) {
             if (dice.percent(75)) {
                 Object[] row = {
                     id, changing ? Long.valueOf(id) : dice.percent(10) ? null : key(), value(), 0L, Long.MAX_VALUE
@@ -129,8 +123,10 @@ final class Scenario {
                 current.put(id, row);
                 changes.add(new TableChange.Upsert(
                         Arrays.copyOf(row, 4),
-                        OptionalLong.of(FIRST_TIME - 60 * SECOND),
-                        ChangeSource.at(new LogPosition(0, 0, 0), OptionalLong.of(FIRST_TIME - 60 * SECOND)),
+                        OptionalLong.of(traffic.firstMicros() - 60 * traffic.unitMicros()),
+                        ChangeSource.at(
+                                new LogPosition(0, 0, 0),
+                                OptionalLong.of(traffic.firstMicros() - 60 * traffic.unitMicros())),
                         TableChange.Snapshot.ROW));
             }
         }
@@ -138,7 +134,7 @@ final class Scenario {
         int count = changing ? dice.oneOf(0, 10, 40, 60) : 0;
         long time = 0;
         for (int i = 0; i < count; i++) {
-            time = Math.max(time, timeNear(i * seconds / count / 2 * 2));
+            time = Math.max(time, timeNear(i * traffic.units() / count / 2 * 2));
             changes.add(
                     change(time, ChangeSource.at(new LogPosition(0, i + 1, 0), OptionalLong.of(time)), current, all));
         }
@@ -173,13 +169,26 @@ final class Scenario {
         return new TableChange.Upsert(sent, OptionalLong.of(time), position, TableChange.Snapshot.NO);
     }
 
-    /** On a whole second or a microsecond beside it, where the bounds are. */
-    private long timeNear(int second) {
-        return FIRST_TIME + (coarse ? second / 8L * 8 * SECOND : second * SECOND + dice.oneOf(0, 0, 0, 0, -1, 1));
+    /** On a whole unit or a microsecond beside it, where the bounds are. */
+    private long timeNear(int unit) {
+        return traffic.firstMicros()
+                + (traffic.isCoarse()
+                        ? unit / 8 * 8 * traffic.unitMicros()
+                        : unit * traffic.unitMicros() + dice.oneOf(0, 0, 0, 0, -1, 1));
     }
 
     private Long key() {
-        return (long) dice.between(0, keys - 1);
+        return (long) dice.between(0, traffic.keys() - 1);
+    }
+
+    private String text() {
+        return dice.percent(10) ? null : dice.pick(List.of("", "a", "ab", "B", "é"));
+    }
+
+    private List<Object> array() {
+        Object[] elements = new Object[dice.oneOf(0, 1, 2, 2, 3, 6)];
+        Arrays.setAll(elements, i -> value());
+        return dice.percent(10) ? null : Arrays.asList(elements);
     }
 
     private Long value() {

@@ -1,6 +1,7 @@
 package dev.tenon.engine.simulation;
 
 import static dev.tenon.state.ManualClock.SECOND;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tenon.core.plan.Join;
 import dev.tenon.core.spec.From;
@@ -24,8 +25,11 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
@@ -65,10 +69,10 @@ final class Simulation {
         }
     }
 
-    Simulation(long seed, Backend backend) {
-        dice = new Dice(seed);
+    Simulation(Dice dice, Workload workload, Backend backend) {
+        this.dice = dice;
         String name = Backend.freshName();
-        scenario = new Scenario(dice, name);
+        scenario = new Scenario(dice, workload, name);
         broker = new Broker(scenario, dice);
         ledger = new Ledger(scenario);
         store = backend.open(name, clock);
@@ -84,11 +88,7 @@ final class Simulation {
                 dice.percent(10) ? 200 : Long.MAX_VALUE);
     }
 
-    Query query() {
-        return scenario.query;
-    }
-
-    void run(Oracle oracle) throws SQLException {
+    void run() throws SQLException {
         for (int count = dice.between(1, 3); count > 0; count--) {
             replicas.add(new Replica());
         }
@@ -126,12 +126,29 @@ final class Simulation {
                         .toList())
                 .join();
         calmTick();
-        clock.sleep(
-                Duration.ofDays(11L * scenario.pipeline.plan().all(Join.class).size())
-                                .toSeconds()
-                        * SECOND);
+        clock.sleep(scenario.workload.expiryMicros());
         calmTick();
-        ledger.check(oracle, dice.pick(replicas).engine.status(), drawn.equals(Faults.NONE));
+        ledger.check(dice.pick(replicas).engine.status(), drawn.equals(Faults.NONE));
+    }
+
+    /** Runs the accepted rows again, in one batch and with no shards or faults. Each result must have the same id. */
+    void repeatCalmly() {
+        Map<String, String> results = new HashMap<>();
+        Sink sink = (unusedSequence, outputs) -> {
+            outputs.forEach(output -> results.put(output.id(), ResultText.of(output)));
+            return CompletableFuture.completedFuture(Sink.Delivery.ACCEPTED);
+        };
+        Store fresh = Backend.MEMORY.open(Backend.freshName(), clock);
+        Engine engine = new Engine(
+                scenario.pipelineOn(1), fresh, sink, clock, EngineSettings.DEFAULT, Runnable::run, Tuning.DEFAULT);
+        List<Input> inputs = new ArrayList<>();
+        scenario.queues.forEach(inputs::addAll);
+        inputs.removeIf(input -> input instanceof Input.StreamRow row && !ledger.wasAccepted(row));
+        inputs.sort(Comparator.comparing(input -> input instanceof Input.StreamRow));
+        scenario.pipeline.feeds().forEach(feed -> inputs.add(new Input.End(feed)));
+        engine.ingest(inputs).join();
+        engine.tick(Duration.ofMinutes(1));
+        assertThat(results).as("the results by id, on another schedule").isEqualTo(ledger.resultsById());
     }
 
     private void calmTick() {
