@@ -1,10 +1,6 @@
 package dev.tenon.engine;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
-import java.util.HexFormat;
+import dev.tenon.core.value.MessageDigests;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -38,13 +34,8 @@ public record BrokerMark(Kind kind, long sentAtMicros, int number, String key, S
     /** Makes a mark of the state that has this incarnation. */
     public static BrokerMark of(long incarnation, Kind kind, long sentAtMicros, int number, String key) {
         String text = incarnation + " " + kind + " " + sentAtMicros + " " + number + " " + key;
-        try {
-            byte[] digest = MessageDigest.getInstance("SHA-256").digest(text.getBytes(UTF_8));
-            return new BrokerMark(
-                    kind, sentAtMicros, number, key, HexFormat.of().formatHex(digest, 0, CHECK_BYTES));
-        } catch (NoSuchAlgorithmException missing) {
-            throw new IllegalStateException(missing);
-        }
+        String check = MessageDigests.hex("SHA-256", text).substring(0, 2 * CHECK_BYTES);
+        return new BrokerMark(kind, sentAtMicros, number, key, check);
     }
 
     /** Empty for an id that is not a mark's. */

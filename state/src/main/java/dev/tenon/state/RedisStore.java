@@ -3,6 +3,7 @@ package dev.tenon.state;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.value.MessageDigests;
 import io.vertx.redis.client.Command;
 import io.vertx.redis.client.Request;
 import io.vertx.redis.client.Response;
@@ -10,10 +11,7 @@ import io.vertx.redis.client.impl.ZModem;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.ArrayList;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
@@ -24,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 /** One pipeline's state in Redis. Its keys share a hash tag, so that one script can commit to them all. */
 final class RedisStore implements Store {
     private static final String SCRIPT = readScript();
-    private static final String SCRIPT_SHA = sha1(SCRIPT);
+    private static final String SCRIPT_SHA = MessageDigests.hex("SHA-1", SCRIPT);
     private static final int CLUSTER_SLOTS = 16_384;
     private static final byte[] NOTHING = {};
 
@@ -269,14 +267,6 @@ final class RedisStore implements Store {
             return new String(in.readAllBytes(), UTF_8);
         } catch (IOException failure) {
             throw new UncheckedIOException(failure);
-        }
-    }
-
-    private static String sha1(String text) {
-        try {
-            return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-1").digest(text.getBytes(UTF_8)));
-        } catch (NoSuchAlgorithmException impossible) {
-            throw new IllegalStateException(impossible);
         }
     }
 }

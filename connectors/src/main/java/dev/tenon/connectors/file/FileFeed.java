@@ -17,20 +17,8 @@ import org.jspecify.annotations.Nullable;
  * Streams the records of a file, a pipe or standard input to one thread. A bad record is an {@link Input.Unreadable}, and
  * reading goes on; a bad file is a {@link FileError}.
  */
-public final class FileFeed implements BoundedReader {
-    private final Feed feed;
-    private final InputFile file;
-    private final Split split;
-    private final DecompressedText bytes;
-    private final Inputs inputs;
-
-    private FileFeed(Feed feed, InputFile file, Split split, DecompressedText bytes, Inputs inputs) {
-        this.feed = feed;
-        this.file = file;
-        this.split = split;
-        this.bytes = bytes;
-        this.inputs = inputs;
-    }
+public record FileFeed(Feed feed, InputFile file, Split split, DecompressedText bytes, FileFeed.Inputs inputs)
+        implements BoundedReader {
 
     /** Opens a file ({@code -} is standard input) and checks its header. For a pipe, {@link #next} does the check. */
     public static FileFeed open(Feed feed, String path) {
@@ -82,11 +70,6 @@ public final class FileFeed implements BoundedReader {
         return new RenamedSplitReader(this, new Split(split.name() + "#" + (offsets.size() + 1), true));
     }
 
-    @Override
-    public Feed feed() {
-        return feed;
-    }
-
     /** The next record, whose offset is its line; null at the end. It never gives {@link Input.End}. */
     @Override
     public @Nullable Input next() {
@@ -102,10 +85,6 @@ public final class FileFeed implements BoundedReader {
     @Override
     public boolean ready() {
         return !(inputs instanceof PipeReader pipe) || pipe.ready();
-    }
-
-    public Split split() {
-        return split;
     }
 
     /** How much of the file has been read, before any unpacking. Any thread may ask. */

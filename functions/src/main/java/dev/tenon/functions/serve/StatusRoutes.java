@@ -95,20 +95,18 @@ final class StatusRoutes {
     }
 
     private void ofOne(Router router, String path, BiFunction<Engine, RoutingContext, Object> json) {
-        get(router, PIPELINES + "/:name" + path, request -> one(request, json));
-    }
-
-    private void one(RoutingContext request, BiFunction<Engine, RoutingContext, Object> json) {
-        String name = request.pathParam("name");
-        Engine engine = engines().get(name);
-        if (engine == null) {
-            Replies.text(
-                    request,
-                    404,
-                    "no pipeline " + BadEvent.quote(name) + " is served here; GET /pipelines lists those that are");
-        } else {
-            Replies.json(request, json.apply(engine, request));
-        }
+        get(router, PIPELINES + "/:name" + path, request -> {
+            String name = request.pathParam("name");
+            Engine engine = engines().get(name);
+            if (engine == null) {
+                Replies.text(
+                        request,
+                        404,
+                        "no pipeline " + BadEvent.quote(name) + " is served here; GET /pipelines lists those that are");
+            } else {
+                Replies.json(request, json.apply(engine, request));
+            }
+        });
     }
 
     /** Answers {@code GET /pipelines/NAME/why?key=VALUE}. */

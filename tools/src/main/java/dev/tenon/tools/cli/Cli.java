@@ -15,14 +15,12 @@ import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.UnmatchedArgumentException;
 
-/** Reads the command line, runs its command, and turns whatever goes wrong into a message and an exit status. */
-public final class Cli {
-    private final Supplier<Subcommand> serve;
-
-    /** The {@code serve} command is passed in, because the server is in a module that depends on this one. */
-    public Cli(Supplier<Subcommand> serve) {
-        this.serve = serve;
-    }
+/**
+ * Reads the command line, runs its command, and turns whatever goes wrong into a message and an exit status.
+ *
+ * @param serve is passed in, because the server is in a module that depends on this one
+ */
+public record Cli(Supplier<Subcommand> serve) {
 
     /** Runs the command that the arguments name, and returns the exit status. */
     public int execute(Terminal terminal, String... arguments) {
@@ -106,10 +104,6 @@ public final class Cli {
                 .setUsageHelpWidth(100)
                 .setUsageHelpLongOptionsMaxWidth(30)
                 .setSeparator("=");
-    }
-
-    Subcommand serveCommand() {
-        return serve.get();
     }
 
     private static OptionSpec helpOption() {

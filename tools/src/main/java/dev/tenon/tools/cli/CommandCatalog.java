@@ -52,7 +52,7 @@ public enum CommandCatalog {
         return switch (this) {
             case INIT -> new InitCommand();
             case RUN -> new RunCommand();
-            case SERVE -> cli.serveCommand();
+            case SERVE -> cli.serve().get();
             case EXPLAIN -> new ExplainCommand();
             case CHECK -> new CheckCommand();
             case STATUS -> new StatusCommand();

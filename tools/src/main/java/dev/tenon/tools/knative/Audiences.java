@@ -2,6 +2,7 @@ package dev.tenon.tools.knative;
 
 import static dev.tenon.tools.knative.YamlMapping.at;
 
+import dev.tenon.core.value.MessageDigests;
 import dev.tenon.tools.wiring.MountedFiles;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -69,7 +70,7 @@ record Audiences(String namespace, Map<String, Set<String>> subjectsByService) {
         String account = name + suffix;
         if (account.length() > LONGEST_NAME) {
             account = (name.substring(0, Math.min(name.length(), LONGEST_BEFORE_HASH))
-                            + ResourceNames.digest("MD5", account)
+                            + MessageDigests.hex("MD5", account)
                             + suffix)
                     .substring(0, LONGEST_NAME)
                     .replaceAll("-$", "");

@@ -1,11 +1,7 @@
 package dev.tenon.tools.knative;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import dev.tenon.core.value.MessageDigests;
 import dev.tenon.tools.cli.Failure;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
-import java.util.HexFormat;
 import java.util.Locale;
 
 /** Gives each of a pipeline's resources a name of its own, which is a DNS label that starts with a letter. */
@@ -46,15 +42,7 @@ record ResourceNames(String pipeline) {
     }
 
     static String hash(String text) {
-        return digest("SHA-256", text).substring(0, 2 * HASH_BYTES);
-    }
-
-    static String digest(String algorithm, String text) {
-        try {
-            return HexFormat.of().formatHex(MessageDigest.getInstance(algorithm).digest(text.getBytes(UTF_8)));
-        } catch (NoSuchAlgorithmException inEveryJdk) {
-            throw new IllegalStateException(inEveryJdk);
-        }
+        return MessageDigests.hex("SHA-256", text).substring(0, 2 * HASH_BYTES);
     }
 
     /** Checks a name that the user gives to a namespace. */

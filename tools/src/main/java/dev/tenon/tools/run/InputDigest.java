@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.tenon.connectors.file.FileSet;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Source;
+import dev.tenon.core.value.MessageDigests;
 import dev.tenon.tools.wiring.Sources;
 import java.io.File;
 import java.io.IOException;
@@ -14,7 +15,6 @@ import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.security.DigestInputStream;
 import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.Map;
 import java.util.OptionalLong;
 
@@ -24,7 +24,7 @@ final class InputDigest {
 
     /** Returns the digest, or empty if a source is not a file or folder and so cannot be read twice. */
     static OptionalLong of(Sources sources) throws IOException {
-        MessageDigest digest = sha256();
+        MessageDigest digest = MessageDigests.create("SHA-256");
         Map<Feed, String> paths = sources.files();
         for (Source source : sources.pipeline().sources()) {
             String path = paths.get(source);
@@ -39,13 +39,5 @@ final class InputDigest {
             }
         }
         return OptionalLong.of(ByteBuffer.wrap(digest.digest()).getLong());
-    }
-
-    private static MessageDigest sha256() {
-        try {
-            return MessageDigest.getInstance("SHA-256");
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException("every JDK has SHA-256", e);
-        }
     }
 }
