@@ -42,7 +42,6 @@ import org.jspecify.annotations.Nullable;
 /** Runs a pipeline's historical input through an engine, for a refresh or a replay. */
 final class Reprocessing implements RetryPolicy.Listener, AutoCloseable {
     private static final Duration RETRY_LIMIT = Duration.ofSeconds(90);
-    private static final long POLL_MICROS = 100_000;
 
     private final Terminal terminal;
     private final StopSignal signal = StopSignal.watch();
@@ -70,10 +69,7 @@ final class Reprocessing implements RetryPolicy.Listener, AutoCloseable {
         try (SourceRunner runner = new SourceRunner(engine, terminal::warn, this::abort)) {
             runner.start(readers);
             // Wait without ticking, because a tick would take the sources that have not been read yet for idle.
-            while (!retries.call(() -> followed.stream().allMatch(feed -> hasSnapshot(feed, engine.status())))) {
-                Clock.SYSTEM.sleep(POLL_MICROS);
-                beforeRetry();
-            }
+            driver.waitUntil(() -> followed.stream().allMatch(feed -> hasSnapshot(feed, engine.status())));
             read(engine.pipeline(), replays, driver);
             driver.tickUntil(() ->
                     replays.stream().allMatch(replay -> replay.until().isEmpty() || replay.isRead(engine.status())));
