@@ -161,7 +161,7 @@ final class Versions {
         if (!isInWatermark) {
             return new VersionInputs(numbering.of(rows.records(files), reading), row -> Times.BEGINNING);
         }
-        TimeOrder order = new TimeOrder(table, current, (Source) feed, files);
+        FilesByTime order = new FilesByTime(table, current, (Source) feed, files);
         return new VersionInputs(numbering.of(rows.records(order.files()), reading), order::earliestFrom);
     }
 

@@ -209,7 +209,7 @@ final class DebeziumEncoding implements ValueEncoding {
         boolean isDescribed = schema.items() != null || !schema.fields().isEmpty();
         return column.fromValue(
                 Type.JSON,
-                isDescribed ? json.print(new NestedValues(json, decimals, column).plain(nested, schema)) : text);
+                isDescribed ? json.print(new NestedLogicalTypes(json, decimals, column).plain(nested, schema)) : text);
     }
 
     private @Nullable Object fromTimeText(String text, LogicalType meaning, ColumnReader column) throws BadRow {

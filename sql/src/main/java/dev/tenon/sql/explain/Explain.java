@@ -4,8 +4,10 @@ import dev.tenon.core.plan.AsOfJoin;
 import dev.tenon.core.plan.Filter;
 import dev.tenon.core.plan.Join;
 import dev.tenon.core.plan.Node;
+import dev.tenon.core.plan.PassThrough;
 import dev.tenon.core.plan.Plan;
 import dev.tenon.core.plan.Project;
+import dev.tenon.core.plan.Result;
 import dev.tenon.core.plan.Scan;
 import dev.tenon.core.plan.Side;
 import dev.tenon.core.plan.TimeOrdered;
@@ -121,9 +123,14 @@ public final class Explain {
             return OrderNotes.of(ordered, inputs);
         } else if (node instanceof AsOfJoin join) {
             return OrderNotes.of(plan, join, inputs);
+        } else if (node instanceof Scan scan) {
+            return tree(scan);
+        } else if (node instanceof PassThrough || node instanceof Result) {
+            // The select list, the WHERE and the exchanges are described in the pipeline's own notes.
+            return inputs.get(0);
         }
-        // The select list, the WHERE and the exchanges are described in the pipeline's own notes.
-        return node instanceof Scan scan ? tree(scan) : inputs.get(0);
+        throw new IllegalArgumentException(
+                "nothing explains a " + node.getClass().getSimpleName());
     }
 
     private static Tree tree(Scan scan) {

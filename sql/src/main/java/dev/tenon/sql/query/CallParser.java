@@ -99,7 +99,7 @@ final class CallParser {
         boolean star = name.equals("COUNT") && !distinct && tokens.take("*");
         List<SqlNode> arguments = star || tokens.peek().is(")") ? List.of() : expressions.list();
         boolean ignoreNulls = ignoresNulls();
-        List<SortKey> orderBy = overs.orderBy();
+        List<OrderByTerm> orderBy = overs.orderBy();
         tokens.expect(")", "commas between the arguments of " + name + ", and ) after the last");
         if (orderBy.isEmpty() && tokens.take("WITHIN", "GROUP", "(")) {
             orderBy = overs.orderBy();

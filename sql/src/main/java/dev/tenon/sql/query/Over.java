@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 record Over(
         @Nullable Token base,
         List<SqlNode> partitionBy,
-        List<SortKey> orderBy,
+        List<OrderByTerm> orderBy,
         @Nullable Frame frame,
         int offset) {
     /** The rows that a function sees, counted by ROWS or else by RANGE. */

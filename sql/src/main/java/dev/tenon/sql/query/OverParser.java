@@ -26,7 +26,7 @@ final class OverParser {
         }
         Token base = tokens.peek().isName() && !CLAUSES.contains(tokens.peek().key()) ? tokens.next() : null;
         List<SqlNode> partitionBy = tokens.take("PARTITION", "BY") ? expressions.keys() : List.of();
-        List<SortKey> orderBy = orderBy();
+        List<OrderByTerm> orderBy = orderBy();
         if (tokens.peek().is("GROUPS")) {
             throw Unsupported.of(tokens.peek().offset(), "a frame of GROUPS", "write ROWS or RANGE");
         }
@@ -40,15 +40,15 @@ final class OverParser {
     }
 
     /** Reads an ORDER BY, or returns an empty list if none comes next. */
-    List<SortKey> orderBy() {
-        List<SortKey> keys = new ArrayList<>();
+    List<OrderByTerm> orderBy() {
+        List<OrderByTerm> keys = new ArrayList<>();
         if (tokens.take("ORDER")) {
             tokens.expect("BY", "ORDER BY ts");
             do {
                 SqlNode value = expressions.expression();
                 boolean descending = !tokens.take("ASC") && tokens.take("DESC");
                 boolean nullsFirst = tokens.take("NULLS", "FIRST") || (!tokens.take("NULLS", "LAST") && !descending);
-                keys.add(new SortKey(value, descending, nullsFirst));
+                keys.add(new OrderByTerm(value, descending, nullsFirst));
             } while (tokens.take(","));
         }
         return keys;

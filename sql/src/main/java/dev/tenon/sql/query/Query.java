@@ -23,5 +23,8 @@ sealed interface Query permits Select, Query.With, Query.SetOperation, Query.Ord
 
     /** A query with ORDER BY, LIMIT or both. */
     record Ordered(
-            Query input, List<SortKey> orderBy, @Nullable SqlNode limit, int offset) implements Query {}
+            Query input,
+            List<OrderByTerm> orderBy,
+            @Nullable SqlNode limit,
+            int offset) implements Query {}
 }

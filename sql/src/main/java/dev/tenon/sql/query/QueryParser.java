@@ -143,7 +143,7 @@ final class QueryParser {
 
     private Query ordered(Query input) {
         int offset = tokens.peek().offset();
-        List<SortKey> orderBy = overs.orderBy();
+        List<OrderByTerm> orderBy = overs.orderBy();
         SqlNode limit = tokens.take("LIMIT") && !tokens.take("ALL") ? expressions.expression() : null;
         return orderBy.isEmpty() && limit == null ? input : new Query.Ordered(input, orderBy, limit, offset);
     }

@@ -97,7 +97,7 @@ sealed interface SqlNode {
             String name,
             List<SqlNode> arguments,
             boolean distinct,
-            List<SortKey> orderBy,
+            List<OrderByTerm> orderBy,
             @Nullable SqlNode filter,
             boolean ignoreNulls,
             int offset)

@@ -48,7 +48,7 @@ final class Page {
     }
 
     /** Finds a sort key among the entries from an index on, and answers as {@link Arrays#binarySearch} does. */
-    int search(SortKey sortKey, int from) {
+    int search(SearchKey sortKey, int from) {
         ByteReader in = new ByteReader(bytes);
         int low = from;
         int high = count - 1;

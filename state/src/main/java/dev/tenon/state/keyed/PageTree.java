@@ -39,7 +39,7 @@ final class PageTree {
     }
 
     /** Returns whether the pages down to a sort key are here. If not, the next fetch reads the first that is not. */
-    boolean reaches(SortKey sortKey) {
+    boolean reaches(SearchKey sortKey) {
         Page page = pages.peek(root);
         if (page != null && page.level() == 1 && page.count() <= FEW_LEAVES) {
             for (int i = 0; i < page.count(); i++) {
@@ -56,7 +56,7 @@ final class PageTree {
         return pages.get(root).count() == 0;
     }
 
-    byte @Nullable [] get(SortKey sortKey) {
+    byte @Nullable [] get(SearchKey sortKey) {
         Page page = pages.get(root);
         while (page.level() > 0) {
             page = child(page, childIndex(page, sortKey));
@@ -72,11 +72,11 @@ final class PageTree {
      * @param orEqual whether an entry with the sort key itself counts
      */
     @Nullable
-    Found nearest(SortKey sortKey, int step, boolean orEqual) {
+    Found nearest(SearchKey sortKey, int step, boolean orEqual) {
         return nearest(pages.get(root), sortKey, step, orEqual);
     }
 
-    private @Nullable Found nearest(Page page, SortKey sortKey, int step, boolean orEqual) {
+    private @Nullable Found nearest(Page page, SearchKey sortKey, int step, boolean orEqual) {
         if (page.level() == 0) {
             int at = page.search(sortKey, 0);
             int index = at >= 0 ? (orEqual ? at : at + step) : (step > 0 ? -at - 1 : -at - 2);
@@ -100,7 +100,7 @@ final class PageTree {
         }
     }
 
-    void put(SortKey.Storable sortKey, byte[] value) {
+    void put(SearchKey.Storable sortKey, byte[] value) {
         Page top = pages.get(root);
         int splitAt = put(top, sortKey, value, true);
         if (splitAt > 0) {
@@ -118,7 +118,7 @@ final class PageTree {
      *
      * @param isLast whether the page is the last of its level
      */
-    private int put(Page page, SortKey.Storable sortKey, byte[] value, boolean isLast) {
+    private int put(Page page, SearchKey.Storable sortKey, byte[] value, boolean isLast) {
         int index;
         if (page.level() > 0) {
             index = childIndex(page, sortKey);
@@ -158,7 +158,7 @@ final class PageTree {
         pages.change(parent).insert(index + 1, sibling.sortKey(0), encode(number));
     }
 
-    void remove(SortKey sortKey) {
+    void remove(SearchKey sortKey) {
         Page top = pages.get(root);
         if (!remove(top, sortKey)) {
             return;
@@ -173,7 +173,7 @@ final class PageTree {
     }
 
     /** Removes an entry below a page, and returns whether that page has lost one of its own. */
-    private boolean remove(Page page, SortKey sortKey) {
+    private boolean remove(Page page, SearchKey sortKey) {
         int index;
         if (page.level() == 0) {
             index = page.search(sortKey, 0);
@@ -192,7 +192,7 @@ final class PageTree {
         return true;
     }
 
-    private static int childIndex(Page page, SortKey sortKey) {
+    private static int childIndex(Page page, SearchKey sortKey) {
         int at = page.search(sortKey, 1);
         return at >= 0 ? at : -at - 2;
     }

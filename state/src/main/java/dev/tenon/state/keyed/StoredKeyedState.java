@@ -21,14 +21,14 @@ public final class StoredKeyedState extends PageMap implements KeyedState {
     public void want(Key key) {
         want(() -> {
             PageTree tree = treeOf(key);
-            boolean hasFirst = tree.reaches(SortKey.Edge.FIRST);
-            return tree.reaches(SortKey.Edge.LAST) && hasFirst;
+            boolean hasFirst = tree.reaches(SearchKey.Edge.FIRST);
+            return tree.reaches(SearchKey.Edge.LAST) && hasFirst;
         });
     }
 
     @Override
     public void want(Key key, List<@Nullable Object> sortKey) {
-        want(() -> treeOf(key).reaches(new SortKey.Tuple(sortKey)));
+        want(() -> treeOf(key).reaches(new SearchKey.Tuple(sortKey)));
     }
 
     @Override
@@ -55,48 +55,48 @@ public final class StoredKeyedState extends PageMap implements KeyedState {
     private record StoredEntries(PageTree tree) implements Entries {
         @Override
         public @Nullable List<@Nullable Object> get(List<@Nullable Object> sortKey) {
-            byte[] value = tree.get(new SortKey.Tuple(sortKey));
+            byte[] value = tree.get(new SearchKey.Tuple(sortKey));
             return value == null ? null : TupleCodec.decode(value, 0);
         }
 
         @Override
         public void put(List<@Nullable Object> sortKey, List<@Nullable Object> value) {
-            tree.put(new SortKey.Tuple(sortKey), TupleCodec.encode(value));
+            tree.put(new SearchKey.Tuple(sortKey), TupleCodec.encode(value));
         }
 
         @Override
         public void remove(List<@Nullable Object> sortKey) {
-            tree.remove(new SortKey.Tuple(sortKey));
+            tree.remove(new SearchKey.Tuple(sortKey));
         }
 
         @Override
         public @Nullable Entry ceiling(List<@Nullable Object> sortKey) {
-            return nearest(new SortKey.Tuple(sortKey), 1, true);
+            return nearest(new SearchKey.Tuple(sortKey), 1, true);
         }
 
         @Override
         public @Nullable Entry higher(List<@Nullable Object> sortKey) {
-            return nearest(new SortKey.Tuple(sortKey), 1, false);
+            return nearest(new SearchKey.Tuple(sortKey), 1, false);
         }
 
         @Override
         public @Nullable Entry floor(List<@Nullable Object> sortKey) {
-            return nearest(new SortKey.Tuple(sortKey), -1, true);
+            return nearest(new SearchKey.Tuple(sortKey), -1, true);
         }
 
         @Override
         public @Nullable Entry lower(List<@Nullable Object> sortKey) {
-            return nearest(new SortKey.Tuple(sortKey), -1, false);
+            return nearest(new SearchKey.Tuple(sortKey), -1, false);
         }
 
         @Override
         public @Nullable Entry first() {
-            return nearest(SortKey.Edge.FIRST, 1, true);
+            return nearest(SearchKey.Edge.FIRST, 1, true);
         }
 
         @Override
         public @Nullable Entry last() {
-            return nearest(SortKey.Edge.LAST, -1, true);
+            return nearest(SearchKey.Edge.LAST, -1, true);
         }
 
         @Override
@@ -104,7 +104,7 @@ public final class StoredKeyedState extends PageMap implements KeyedState {
             return tree.isEmpty();
         }
 
-        private @Nullable Entry nearest(SortKey sortKey, int step, boolean orEqual) {
+        private @Nullable Entry nearest(SearchKey sortKey, int step, boolean orEqual) {
             PageTree.Found found = tree.nearest(sortKey, step, orEqual);
             return found == null
                     ? null

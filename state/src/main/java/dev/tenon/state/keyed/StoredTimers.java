@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.Timer;
 import java.util.stream.IntStream;
 
 /**
@@ -62,7 +63,7 @@ public final class StoredTimers extends PageMap implements Timers {
         List<Timer> due = new ArrayList<>();
         long bytes = 0;
         while (true) {
-            PageTree.Found first = tree.nearest(SortKey.Edge.FIRST, 1, true);
+            PageTree.Found first = tree.nearest(SearchKey.Edge.FIRST, 1, true);
             if (first == null) {
                 state().earliest = PagedState.NEVER;
                 break;
@@ -76,7 +77,7 @@ public final class StoredTimers extends PageMap implements Timers {
             due.add(new Timer(
                     time, Key.ofValues(TupleCodec.decode(sortKey, Long.BYTES).toArray())));
             bytes += sortKey.length;
-            tree.remove(new SortKey.Bytes(sortKey));
+            tree.remove(new SearchKey.Bytes(sortKey));
         }
         transaction.swept(due.size());
         return due;
@@ -114,8 +115,8 @@ public final class StoredTimers extends PageMap implements Timers {
     /** Moves the timers of the unsorted pages, and those just set, into the tree. */
     private void sortIn() {
         PagedState state = state();
-        List<SortKey.Bytes> timers = new ArrayList<>();
-        added.forEach(timer -> timers.add(new SortKey.Bytes(encode(timer))));
+        List<SearchKey.Bytes> timers = new ArrayList<>();
+        added.forEach(timer -> timers.add(new SearchKey.Bytes(encode(timer))));
         added.clear();
         List<Field> fields = IntStream.range(0, state.unsortedPages)
                 .mapToObj(StoredTimers::unsortedField)
@@ -125,7 +126,7 @@ public final class StoredTimers extends PageMap implements Timers {
         for (Field field : fields) {
             Page page = existing(field);
             for (int i = 0; i < page.count(); i++) {
-                timers.add(new SortKey.Bytes(page.sortKey(i)));
+                timers.add(new SearchKey.Bytes(page.sortKey(i)));
             }
             change(page).clear(0);
         }

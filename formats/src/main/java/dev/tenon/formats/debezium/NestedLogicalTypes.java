@@ -14,7 +14,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Replaces the logical types inside one column's array, struct or map, so that it can be read without its schema. */
-record NestedValues(Json json, Decimals decimals, ColumnReader column) {
+record NestedLogicalTypes(Json json, Decimals decimals, ColumnReader column) {
     @Nullable
     Object plain(@Nullable Object value, ConnectSchema schema) throws IOException, BadRow {
         LogicalType meaning = schema.meaning();

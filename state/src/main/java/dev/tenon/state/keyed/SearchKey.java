@@ -8,17 +8,17 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A place in a {@link PageTree}. It compares itself with stored sort keys where they lie, so pages stay packed. */
-sealed interface SortKey {
+sealed interface SearchKey {
     /** Compares this with the stored sort key in a range of a page's bytes. */
     int compareTo(byte[] page, int from, int to);
 
     /** A sort key that an entry can have. */
-    sealed interface Storable extends SortKey {
+    sealed interface Storable extends SearchKey {
         byte[] encoded();
     }
 
     /** The places before and after all entries. */
-    enum Edge implements SortKey {
+    enum Edge implements SearchKey {
         FIRST,
         LAST;
 

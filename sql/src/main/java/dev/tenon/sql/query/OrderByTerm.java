@@ -1,4 +1,4 @@
 package dev.tenon.sql.query;
 
 /** One term of an ORDER BY. As in Spark and Flink, NULL is the least value unless the term says otherwise. */
-record SortKey(SqlNode value, boolean descending, boolean nullsFirst) {}
+record OrderByTerm(SqlNode value, boolean descending, boolean nullsFirst) {}

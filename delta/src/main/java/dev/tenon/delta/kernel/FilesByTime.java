@@ -23,7 +23,7 @@ import java.util.TreeMap;
  * A first pass over the times in a version's files. It puts the files in the order of their earliest rows, and knows for
  * any point how early a row may still come, so that the watermark can move during a large version and make no row late.
  */
-final class TimeOrder {
+final class FilesByTime {
     private static final int BLOCK_ROWS = 256;
 
     /** Rows that follow each other, and the earliest time among them. */
@@ -35,7 +35,7 @@ final class TimeOrder {
     /** By a block's first row, the earliest time in it or after it. */
     private final NavigableMap<Long, Long> earliestFrom = new TreeMap<>();
 
-    TimeOrder(TableDirectory table, Snapshot schema, Source source, List<DataFile> unordered) throws IOException {
+    FilesByTime(TableDirectory table, Snapshot schema, Source source, List<DataFile> unordered) throws IOException {
         int position = source.time().orElseThrow();
         Schema all = source.schema();
         Column time = all.columns().get(position);
