@@ -73,6 +73,23 @@ class PageTest {
             query: SELECT text FROM notes
             to: {cloudevents: {type: noted}}
             """;
+    private static final String GRAPH = """
+            name: graph
+            sources:
+              web: {columns: {k: string, tags: array<string>, ts: timestamp}, time: ts, watermark: 0s, from: {cloudevents: {type: visit}}}
+              app: {columns: {k: string, tags: array<string>, ts: timestamp}, time: ts, watermark: 0s, from: {cloudevents: {type: tap}}}
+            views:
+              visits: SELECT * FROM web UNION ALL SELECT * FROM app
+            outputs:
+              counts:
+                query: SELECT tag, COUNT(*) AS n FROM visits, UNNEST(tags) AS tag GROUP BY tag, window(ts, '1 minute')
+                to: {cloudevents: {type: counted}}
+              pairs:
+                query: |
+                  SELECT w.k FROM web w JOIN (SELECT k, ts FROM visits QUALIFY ROW_NUMBER() OVER (PARTITION BY k || '<b>' ORDER BY ts) = 1) f
+                  ON f.k = w.k AND f.ts = w.ts
+                to: {cloudevents: {type: paired}}
+            """;
     private static final String LONG = "w".repeat(40);
     private static final String WIDE = """
             name: %1$s
@@ -101,12 +118,13 @@ class PageTest {
                         .mapToObj(id -> id + ",basic\n")
                         .collect(Collectors.joining("", "id,tier\n", "")));
         sink = own(Sink.start());
-        replica = own(Replica.start(Command.tenon("serve", write("shop", SHOP), write("wide", WIDE))
-                .with(write("plain", NOTES.formatted("plain")), write("ill", NOTES.formatted("ill")))
-                .env("TENON_TOKEN", TOKEN)
-                .env("TENON_MAX_OUTBOX_BYTES", "1000000")
-                .env("TENON_REDIS", own(RedisServer.start()).url())
-                .env("K_SINK", sink.url())));
+        replica = own(
+                Replica.start(Command.tenon("serve", write("shop", SHOP), write("wide", WIDE), write("graph", GRAPH))
+                        .with(write("plain", NOTES.formatted("plain")), write("ill", NOTES.formatted("ill")))
+                        .env("TENON_TOKEN", TOKEN)
+                        .env("TENON_MAX_OUTBOX_BYTES", "1000000")
+                        .env("TENON_REDIS", own(RedisServer.start()).url())
+                        .env("K_SINK", sink.url())));
         proxy = own(new Proxy(replica.port()));
         browser = own(new Browser());
         replica.bearing(TOKEN).awaitReady();
@@ -172,6 +190,34 @@ class PageTest {
         browser.enter("#key", "o" + orders);
         browser.awaitText("#story li", "1 row of orders");
         picture(System.getProperty("page.screenshot", "build/ui.png"), "#why");
+    }
+
+    @Test
+    void itDrawsAPlanOfAnyShape() throws IOException {
+        String row = "{\"k\":\"x\",\"tags\":[\"a\",\"b\",\"c\"],\"ts\":\"2025-03-01T10:0%d:00Z\"}";
+        replica.postBatch(List.of(
+                        Event.of("visit", "v1", row.formatted(0)),
+                        Event.of("visit", "v2", row.formatted(1)),
+                        Event.of("tap", "t1", row.formatted(1))))
+                .expectSuccess();
+        replica.tick().expectSuccess();
+
+        show("graph", 1280);
+        browser.awaitText("#plan text", "9 in · 3 out");
+        assertThat(browser.texts("#plan .name")).contains("UNION ALL", "UNNEST", "counts", "pairs");
+        assertThat(browser.texts("#plan text"))
+                .contains("3 in · 9 out", "3 in · 1 out")
+                .anyMatch(text -> text.contains("'<b>'"));
+        assertThat(browser.evaluate(
+                                "(all => all.length - new Set(all).size)([...document.querySelectorAll('#plan g')].map(box => box.getAttribute('transform')))")
+                        .asInt())
+                .as("boxes in one place")
+                .isZero();
+        assertThat(replica.get("/q/metrics").body())
+                .contains("tenon_operator_departures_total{kind=\"unnest\",operator=\"1\",pipeline=\"graph\"} 9.0");
+        browser.enter("#key", "k=x");
+        browser.awaitText("#story li", "It went into the group");
+        picture("build/ui-graph.png", "#why");
     }
 
     @Test

@@ -72,7 +72,7 @@ public final class Nested {
     /** Returns the name of the column or the field that an expression reads, or null if it is anything else. */
     public static @Nullable String nameOf(Expr expr) {
         if (expr instanceof Slot slot) {
-            return slot.column();
+            return slot.name();
         }
         if (expr instanceof Call call && call.arguments().size() == 1) {
             Expr base = call.arguments().get(0);

@@ -8,11 +8,12 @@ import dev.tenon.core.value.Values;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Runs an {@link Unnest}. A row with more elements than fit in a commit is deferred, with the next one's number. */
-final class UnnestOperator implements Operator {
+public final class UnnestOperator implements Operator {
     private final Unnest node;
     private final OperatorContext context;
     private final DeferredProbes deferred;
@@ -40,7 +41,39 @@ final class UnnestOperator implements Operator {
         return deferred.isEmpty() ? AdvanceResult.ALL : AdvanceResult.MORE_IS_DUE;
     }
 
+    /** Returns all the rows that one row gives. */
+    public static List<Row> rowsOf(Unnest node, Row row) {
+        List<Row> rows = new ArrayList<>();
+        expand(node, DeferredProbes.Task.of(row), new Failures(), new Failures(), () -> false, rows::add);
+        return rows;
+    }
+
+    /** Returns the id that a row has if it comes out with no element. */
+    public static long idWithoutElement(Row row) {
+        return Digests.combine(row.id(), 0);
+    }
+
     private void expand(DeferredProbes.Task task, Failures failures, boolean mayDefer, Consumer<Row> out) {
+        DeferredProbes.Task rest = expand(
+                node,
+                task,
+                failures,
+                context.failures(),
+                () -> mayDefer && context.isFull(),
+                DeferredProbes.weighed(context, out));
+        if (rest != null) {
+            deferred.add(rest);
+        }
+    }
+
+    /** Emits a row's elements until the commit is full. Returns what is then left to do, or null. */
+    private static DeferredProbes.@Nullable Task expand(
+            Unnest node,
+            DeferredProbes.Task task,
+            Failures failures,
+            Failures ofCondition,
+            BooleanSupplier isFull,
+            Consumer<Row> out) {
         Row row = task.row();
         List<List<?>> collections = new ArrayList<>();
         int count = 0;
@@ -50,26 +83,25 @@ final class UnnestOperator implements Operator {
             count = Math.max(count, elements.size());
         }
         Expr condition = node.condition();
-        Consumer<Row> weighed = DeferredProbes.weighed(context, out);
         boolean matched = task.matched();
         for (int index = (int) task.position(); index < count; index++) {
-            if (mayDefer && index > task.position() && context.isFull()) {
-                deferred.add(new DeferredProbes.Task(row, index, matched));
-                return;
+            if (index > task.position() && isFull.getAsBoolean()) {
+                return new DeferredProbes.Task(row, index, matched);
             }
-            @Nullable Object[] values = passedValues(row);
+            @Nullable Object[] values = passedValues(node, row);
             int column = node.passed().size();
             for (Unnest.Part part : node.parts()) {
                 values[column++] = read(part, collections.get(part.collection()), index);
             }
-            if (condition == null || condition.holds(values, context.failures())) {
+            if (condition == null || condition.holds(values, ofCondition)) {
                 matched = true;
-                weighed.accept(new Row(Digests.combine(row.id(), index + 1), values, row.unmatched(), row.trace()));
+                out.accept(new Row(Digests.combine(row.id(), index + 1), values, row.unmatched(), row.trace()));
             }
         }
         if (!matched && node.outer()) {
-            out.accept(new Row(Digests.combine(row.id(), 0), passedValues(row), row.unmatched(), row.trace()));
+            out.accept(new Row(idWithoutElement(row), passedValues(node, row), row.unmatched(), row.trace()));
         }
+        return null;
     }
 
     /** Returns an array's elements, or a map's entries in the order of their keys. NULL has none. */
@@ -80,7 +112,7 @@ final class UnnestOperator implements Operator {
         return collection instanceof Map<?, ?> map ? new ArrayList<>(map.entrySet()) : Values.asList(collection);
     }
 
-    private @Nullable Object[] passedValues(Row row) {
+    private static @Nullable Object[] passedValues(Unnest node, Row row) {
         List<Integer> passed = node.passed();
         @Nullable Object[] values = new Object[passed.size() + node.parts().size()];
         for (int i = 0; i < passed.size(); i++) {

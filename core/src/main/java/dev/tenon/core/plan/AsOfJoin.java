@@ -42,6 +42,20 @@ public record AsOfJoin(
                 : right.times().lagMicros(rightTime);
     }
 
+    public AsOfJoin asLeftJoin() {
+        return new AsOfJoin(
+                number,
+                JoinType.LEFT,
+                left,
+                right,
+                key,
+                leftCanMatch,
+                leftTime,
+                rightTime,
+                nearestMicros,
+                furthestMicros);
+    }
+
     @Override
     public List<Node> inputs() {
         return List.of(left, right);

@@ -24,7 +24,7 @@ public record Deduplicate(int number, Node input, TimeOrder order, OptionalLong 
     @Override
     public List<Slot> columns() {
         List<Slot> columns = new ArrayList<>(input.columns());
-        columns.add(new Slot(columns.size(), Type.LONG, -1, "ROW_NUMBER()", "ROW_NUMBER()"));
+        columns.add(Slot.addedBy(number, columns.size(), Type.LONG, "ROW_NUMBER()", "ROW_NUMBER()"));
         return columns;
     }
 

@@ -39,8 +39,8 @@ public record OverAggregate(
     public List<Slot> columns() {
         List<Slot> columns = new ArrayList<>(input.columns());
         for (OverFunction function : functions) {
-            columns.add(new Slot(
-                    columns.size(), function.type(), -1, function.text(Expr::signature), function.text(Expr::sql)));
+            columns.add(Slot.addedBy(
+                    number, columns.size(), function.type(), function.text(Expr::signature), function.text(Expr::sql)));
         }
         return columns;
     }

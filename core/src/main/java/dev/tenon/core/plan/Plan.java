@@ -99,6 +99,22 @@ public record Plan(List<Node> nodes) {
         return result().input() instanceof Filter filter ? filter.condition() : null;
     }
 
+    /** The nodes whose results depend on whole groups or histories of rows: all that keep state but joins and UNNEST. */
+    public List<Stateful> accumulators() {
+        return all(Stateful.class).stream()
+                .filter(node -> !(node instanceof Join || node instanceof Unnest))
+                .toList();
+    }
+
+    /** Whether a node's rows go into one of the {@link #accumulators}, directly or by way of other nodes. */
+    public boolean isAccumulated(Node node) {
+        return accumulators().stream().anyMatch(reader -> isUnder(node, reader));
+    }
+
+    private static boolean isUnder(Node node, Node reader) {
+        return reader.inputs().stream().anyMatch(input -> input == node || isUnder(node, input));
+    }
+
     public boolean isStateless() {
         return all(Stateful.class).isEmpty();
     }

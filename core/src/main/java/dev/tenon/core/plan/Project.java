@@ -93,7 +93,8 @@ public record Project(Node input, List<Expr> values, List<Slot> columns) impleme
         List<Slot> narrow = IntStream.range(0, kept.size())
                 .mapToObj(i -> (moved.get(i) instanceof Slot slot
                                 ? inputColumns.get(slot.index())
-                                : columns.get(kept.get(i)))
+                                : Pruned.defined(
+                                        columns.get(kept.get(i)), moved.get(i).signature()))
                         .at(i))
                 .toList();
         return new Pruned(new Project(in.node(), moved, narrow), kept);

@@ -27,6 +27,11 @@ public record Pruned(Node node, List<Integer> kept) {
                 IntStream.concat(kept.stream().mapToInt(i -> i), own).boxed().toList());
     }
 
+    /** Names a computed column by its definition. A row's time keeps its name, by which it is found. */
+    static Slot defined(Slot column, String definition) {
+        return column.column().equals(Node.ROW_TIME) ? column : column.definedAs(definition);
+    }
+
     /** Returns the new index of a column that was asked for. */
     public int move(int column) {
         int index = kept.indexOf(column);

@@ -16,7 +16,7 @@ public record SessionAssign(int number, Node input, int time, List<Expr> keys, E
 
     @Override
     public List<Slot> columns() {
-        return WindowColumn.after(input.columns());
+        return WindowColumn.after(input.columns(), number);
     }
 
     @Override

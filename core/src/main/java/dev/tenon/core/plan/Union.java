@@ -5,6 +5,7 @@ import dev.tenon.core.expr.Slot;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** Gives the rows of all its branches: UNION ALL. A row's id has its branch's number mixed in. */
@@ -59,7 +60,11 @@ public record Union(List<Branch> branches, List<Slot> columns) implements Node {
             narrow.add(new Branch(in.node(), in.move(wanted)));
         }
         List<Slot> slots = IntStream.range(0, kept.size())
-                .mapToObj(i -> columns.get(kept.get(i)).at(i))
+                .mapToObj(i -> Pruned.defined(
+                        columns.get(kept.get(i)).at(i),
+                        narrow.stream()
+                                .map(branch -> branch.values().get(i).signature())
+                                .collect(Collectors.joining(" or "))))
                 .toList();
         return new Pruned(new Union(List.copyOf(narrow), slots), kept);
     }

@@ -99,17 +99,21 @@ public record Unnest(
         BitSet read = Pruner.read(new BitSet(), collections);
         kept.stream().filter(column -> column < passed.size()).map(passed::get).forEach(read::set);
         Pruned in = pruner.input(input, read);
+        int own = pruner.nextNumber();
         List<Integer> newPassed = new ArrayList<>();
         List<Part> newParts = new ArrayList<>();
         for (int column : kept) {
             if (column < passed.size()) {
                 newPassed.add(in.move(passed.get(column)));
             } else {
-                newParts.add(parts.get(column - passed.size()));
+                Part part = parts.get(column - passed.size());
+                String collection = in.move(collections.get(part.collection())).signature();
+                Slot defined = part.column()
+                        .definedAs("%s %s of %s in unnest %s".formatted(part.reads(), part.at(), collection, own + 1));
+                newParts.add(new Part(defined, part.collection(), part.reads(), part.at()));
             }
         }
-        Unnest bare =
-                new Unnest(pruner.nextNumber(), in.node(), newPassed, in.move(collections), newParts, outer, null);
+        Unnest bare = new Unnest(own, in.node(), newPassed, in.move(collections), newParts, outer, null);
         Expr test = new Pruned(bare, kept).moveIfAny(condition);
         return new Pruned(
                 new Unnest(bare.number, bare.input, newPassed, bare.collections, newParts, outer, test), kept);
@@ -129,10 +133,8 @@ public record Unnest(
                 Property.spelt(spell -> collections.stream().map(spell).collect(Collectors.joining(", "))));
         properties.put(
                 "columns",
-                Property.of(parts.stream()
-                        .map(part -> "%s (%s %s of %s)"
-                                .formatted(part.column().column(), part.reads(), part.at(), part.collection()))
-                        .collect(Collectors.joining(", "))));
+                Property.spelt(spell ->
+                        parts.stream().map(part -> spell.apply(part.column())).collect(Collectors.joining(", "))));
         properties.put("condition", Property.of(condition));
         return properties;
     }

@@ -6,10 +6,12 @@ import dev.tenon.core.expr.Slot;
 import dev.tenon.core.time.FixedWindows;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * Gives one row for each key and window that has rows: the keys, the window's three columns, and then the aggregates.
@@ -32,13 +34,13 @@ public record WindowAggregate(
                             ? slot.at(ofKeys.size())
                             : new Slot(ofKeys.size(), key.type(), -1, key.signature(), key.sql()));
         }
-        List<Slot> columns = WindowColumn.after(ofKeys);
-        calls.forEach(call -> columns.add(columnOf(call, columns.size())));
+        List<Slot> columns = WindowColumn.after(ofKeys, number);
+        calls.forEach(call -> columns.add(columnOf(call, columns.size(), number)));
         return columns;
     }
 
-    static Slot columnOf(AggregateCall call, int index) {
-        return new Slot(index, call.type(), -1, call.text(Expr::signature), call.text(Expr::sql));
+    static Slot columnOf(AggregateCall call, int index, int number) {
+        return Slot.addedBy(number, index, call.type(), call.text(Expr::signature), call.text(Expr::sql));
     }
 
     @Override
@@ -67,7 +69,15 @@ public record WindowAggregate(
     @Override
     public Pruned prune(BitSet needed, Pruner pruner) {
         Pruned in = pruner.input(input, read());
-        return Pruned.whole(new WindowAggregate(
+        List<AggregateCall> moved =
+                calls.stream().map(call -> call.map(in::move)).toList();
+        // The accumulators are stored in this order, so it must not follow that of the select list.
+        List<Integer> order = IntStream.range(0, moved.size())
+                .boxed()
+                .sorted(Comparator.comparing(call -> moved.get(call).text(Expr::signature)))
+                .toList();
+        int first = keys.size() + WindowColumn.COUNT;
+        WindowAggregate pruned = new WindowAggregate(
                 pruner.nextNumber(),
                 in.node(),
                 in.move(time),
@@ -75,7 +85,11 @@ public record WindowAggregate(
                         ? new Windowing.Session(in.move(session.gap()))
                         : windowing,
                 in.move(keys),
-                calls.stream().map(call -> call.map(in::move)).toList()));
+                order.stream().map(moved::get).toList());
+        return new Pruned(
+                pruned,
+                Stream.concat(IntStream.range(0, first).boxed(), order.stream().map(call -> first + call))
+                        .toList());
     }
 
     private BitSet read() {

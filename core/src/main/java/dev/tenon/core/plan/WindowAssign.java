@@ -20,7 +20,8 @@ public record WindowAssign(Node input, int time, FixedWindows windows) implement
 
     @Override
     public List<Slot> columns() {
-        return WindowColumn.after(input.columns());
+        List<Slot> ofInput = input.columns();
+        return WindowColumn.after(ofInput, windows + " by " + ofInput.get(time).signature());
     }
 
     @Override

@@ -39,10 +39,10 @@ public enum WindowColumn {
     }
 
     /** Returns some columns with a window's three after them. */
-    static List<Slot> after(List<Slot> others) {
+    static List<Slot> after(List<Slot> others, Object addedBy) {
         List<Slot> columns = new ArrayList<>(others);
         for (WindowColumn column : values()) {
-            columns.add(new Slot(columns.size(), Type.TIMESTAMP, -1, column.label, column.label));
+            columns.add(Slot.addedBy(addedBy, columns.size(), Type.TIMESTAMP, column.label, column.label));
         }
         return columns;
     }

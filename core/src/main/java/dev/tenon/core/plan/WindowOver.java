@@ -39,6 +39,10 @@ public record WindowOver(
         DENSE_RANK
     }
 
+    public WindowOver unlimited() {
+        return new WindowOver(number, input, time, partition, order, ranking, NO_LIMIT, calls);
+    }
+
     public WindowOver limitedTo(long rank) {
         return new WindowOver(number, input, time, partition, order, ranking, Math.min(limit, rank), calls);
     }
@@ -52,9 +56,9 @@ public record WindowOver(
     public List<Slot> columns() {
         List<Slot> columns = new ArrayList<>(input.columns());
         if (ranking != null) {
-            columns.add(new Slot(columns.size(), Type.LONG, -1, ranking + "()", ranking + "()"));
+            columns.add(Slot.addedBy(number, columns.size(), Type.LONG, ranking + "()", ranking + "()"));
         }
-        calls.forEach(call -> columns.add(WindowAggregate.columnOf(call, columns.size())));
+        calls.forEach(call -> columns.add(WindowAggregate.columnOf(call, columns.size(), number)));
         return columns;
     }
 

@@ -70,7 +70,8 @@ public final class PipelineDescription {
             Property old = before.get(name);
             if (old == null) {
                 texts.add("%s is new: %s".formatted(name, part.text()));
-            } else if (!old.signature().equals(part.signature())) {
+            } else if (!old.signature().equals(part.signature()) && !old.text().equals(part.text())) {
+                // If only the signature differs, a column that it reads was edited, which another line says.
                 texts.add(DescriptorChange.wasAndIs(name, old.text(), part.text()));
             }
         });

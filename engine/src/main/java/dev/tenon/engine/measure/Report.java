@@ -39,6 +39,7 @@ public record Report(
         Map<String, Long> outputs,
         List<JoinFigures> joins,
         List<OperatorFigures> operators,
+        List<PlanGraph.Vertex> graph,
         Cost processing,
         Cost reads,
         Cost unstoredReads,
@@ -158,7 +159,7 @@ public record Report(
      * @param rows how many have come to all its inputs
      * @param kept its entries, and the bytes of those and of its timers
      */
-    public record OperatorFigures(Stateful node, long rows, Size kept, long timers) {
+    public record OperatorFigures(Stateful node, long rows, long rowsOut, Size kept, long timers) {
         /** Names it as the stored state's description does, as in "window 2". */
         public String title() {
             return node.kind() + " " + (node.number() + 1);

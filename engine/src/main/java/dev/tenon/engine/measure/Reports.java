@@ -64,6 +64,7 @@ public record Reports(Pipeline pipeline, Store store, CostMeter meter) {
                         .filter(node -> !(node instanceof Join))
                         .map(node -> figures(node, header))
                         .toList(),
+                PlanGraph.of(pipeline, header),
                 CostMeter.processing(header),
                 CostMeter.reads(header),
                 meter.unstoredReads(),
@@ -130,7 +131,7 @@ public record Reports(Pipeline pipeline, Store store, CostMeter meter) {
                 .toList();
     }
 
-    private static Report.OperatorFigures figures(Stateful node, Header header) {
+    private Report.OperatorFigures figures(Stateful node, Header header) {
         List<PagedState> paged = header.pagedOf(node);
         long entries = paged.stream().mapToLong(PagedState::rows).sum();
         return new Report.OperatorFigures(
@@ -138,6 +139,8 @@ public record Reports(Pipeline pipeline, Store store, CostMeter meter) {
                 OperatorStats.Names.of(node.number()).rowsIn().stream()
                         .mapToLong(header::number)
                         .sum(),
+                header.number(
+                        requireNonNull(FlowCounts.of(pipeline.plan(), node)).rowsOut()),
                 new Report.Size(
                         entries, paged.stream().mapToLong(each -> each.bytes).sum()),
                 paged.stream().mapToLong(each -> each.entries).sum() - entries);

@@ -2,12 +2,19 @@ package dev.tenon.engine.measure;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.plan.AsOfJoin;
 import dev.tenon.core.plan.Join;
 import dev.tenon.core.plan.JoinForm;
 import dev.tenon.core.plan.Node;
+import dev.tenon.core.plan.OverAggregate;
 import dev.tenon.core.plan.Scan;
 import dev.tenon.core.plan.Side;
 import dev.tenon.core.plan.Stateful;
+import dev.tenon.core.plan.TimeOrdered;
+import dev.tenon.core.plan.Union;
+import dev.tenon.core.plan.Unnest;
+import dev.tenon.core.plan.WindowAggregate;
+import dev.tenon.core.plan.WindowAssign;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.Source;
@@ -68,6 +75,9 @@ public final class Sizing {
     public List<Part> parts() {
         List<Part> parts = new ArrayList<>();
         for (Stateful node : pipeline.plan().all(Stateful.class)) {
+            if (node instanceof Unnest) {
+                continue;
+            }
             if (!(node instanceof Join join)) {
                 IntStream.range(0, node.inputs().size()).forEach(input -> parts.add(keyed(node, input)));
                 continue;
@@ -95,8 +105,13 @@ public final class Sizing {
         long keptMicros = StateSizeForecast.keptMicros(join, side, delayMicros).orElse(delayMicros);
         long bytes =
                 scans.stream().mapToLong(scan -> valueBytes(join, side, scan)).sum();
-        return new Part(
-                join, feeds, rateOf(scans.get(0).feed()), Math.max(0, keptMicros), ROW_BYTES + bytes);
+        Node rows = join.input(side).node();
+        long computed = join.input(side).storedColumns().stream()
+                .map(rows.columns()::get)
+                .filter(column -> column.relation() < 0)
+                .mapToLong(column -> typicalBytes(column.type()))
+                .sum();
+        return new Part(join, feeds, rateOf(rows), Math.max(0, keptMicros), ROW_BYTES + bytes + computed);
     }
 
     /** The number of keys is not known, so this takes the worst case, in which each row has a key of its own. */
@@ -109,7 +124,7 @@ public final class Sizing {
         return new Part(
                 node,
                 feeds.stream().map(Feed::name).collect(Collectors.joining("+")),
-                rateOf(feeds.get(0)),
+                rateOf(rows),
                 node.retentionMicros().orElse(Math.max(0, node.keepMicros()) + delayMicros),
                 KEY_BYTES + rowSizes.getOrDefault(feeds.get(0).name(), valueBytes));
     }
@@ -140,6 +155,31 @@ public final class Sizing {
             case JSON -> 100;
             case ARRAY, MAP, STRUCT -> 100;
         };
+    }
+
+    /** Whether a node remembers each key for ever, so that its size follows the number of keys and not a rate. */
+    public static boolean keepsKeysForEver(Stateful node) {
+        if (node instanceof TimeOrdered ordered && ordered.timeInKey() == null) {
+            return ordered instanceof OverAggregate over
+                    ? over.reachMicros().isEmpty()
+                    : node.retentionMicros().isEmpty();
+        }
+        return node instanceof AsOfJoin join && join.furthestMicros().isEmpty();
+    }
+
+    /** The most rows a second that a node gives, if a join and an UNNEST give one for each of their first input. */
+    private double rateOf(Node node) {
+        if (node instanceof Scan scan) {
+            return rateOf(scan.feed());
+        } else if (node instanceof Union) {
+            return node.inputs().stream().mapToDouble(this::rateOf).sum();
+        }
+        long copies = node instanceof WindowAssign assign
+                ? assign.windows().windowsOfARow()
+                : node instanceof WindowAggregate aggregate
+                        ? aggregate.closesBy().windowsOfARow()
+                        : 1;
+        return copies * rateOf(node.inputs().get(0));
     }
 
     private double rateOf(Feed feed) {

@@ -30,6 +30,7 @@ public final class StateReset {
     private final Store store;
     private final Journal.Kind kind;
     private final String reason;
+    private boolean hasOtherInput;
 
     public StateReset(Pipeline pipeline, Store store, Journal.Kind kind) {
         this.pipeline = pipeline;
@@ -38,6 +39,11 @@ public final class StateReset {
         String command = kind.name().toLowerCase(Locale.ROOT);
         this.reason = "the %s that began at %s is under way; if it was interrupted, run tenon %s again"
                 .formatted(command, Timestamps.print(Clock.SYSTEM.nowMicros()), command);
+    }
+
+    /** Notes that the input will not be what it was. A group's result then keeps its key and window, but not its values. */
+    public void expectOtherInput() {
+        hasOtherInput = true;
     }
 
     /**
@@ -59,6 +65,9 @@ public final class StateReset {
             return true;
         });
         boolean idsByContent = past.hasIdsByContent()
+                || (hasOtherInput
+                        && past.exists()
+                        && !pipeline.plan().accumulators().isEmpty())
                 || (kind == Journal.Kind.REFRESH && past.exists() && !past.givesSameResultsAs(pipeline));
         records.amendEach(transaction -> {
             past.copyCutovers(transaction.header());

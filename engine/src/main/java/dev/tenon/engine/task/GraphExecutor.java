@@ -18,6 +18,7 @@ import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.Source;
 import dev.tenon.core.spec.Table;
 import dev.tenon.engine.expect.Expectations;
+import dev.tenon.engine.measure.FlowCounts;
 import dev.tenon.engine.measure.OutcomeLog;
 import dev.tenon.state.header.StateDescriptor;
 import dev.tenon.state.keyed.ExpiringRows;
@@ -57,7 +58,11 @@ final class GraphExecutor {
             List<ExchangeQueues.Sent> received,
             List<List<Row>> outputs) {}
 
-    private record Running(int index, Operator operator, StoredContext context) {}
+    private record Running(
+            int index,
+            Operator operator,
+            StoredContext context,
+            @Nullable FlowCounts counts) {}
 
     /** A scan whose rows go straight to an operator's state. */
     private record Entry(Scan scan, Operator operator, int input) {}
@@ -105,7 +110,8 @@ final class GraphExecutor {
                 });
             } else {
                 StoredContext context = new StoredContext(node, descriptor, tables, outcomes);
-                Running running = new Running(steps.size(), Operator.of(node, context), context);
+                Running running =
+                        new Running(steps.size(), Operator.of(node, context), context, FlowCounts.of(plan, node));
                 operators.add(running);
                 if (node instanceof Stateful) {
                     stateful.add(running);
@@ -217,6 +223,9 @@ final class GraphExecutor {
     /** Takes the rows that an operator has emitted through the nodes after it. */
     private void passOn(Transaction transaction, Running from, List<Row> rows) {
         if (!rows.isEmpty()) {
+            if (from.counts() != null) {
+                from.counts().left(transaction.header(), rows.size());
+            }
             List<List<Row>> outputs = new ArrayList<>(Collections.nCopies(from.index(), List.of()));
             outputs.add(rows);
             finish(new Pass(transaction, List.of(), List.of(), outputs));
@@ -261,6 +270,10 @@ final class GraphExecutor {
         if (rows > 0) {
             running.context().arrived(batches);
             running.operator().process(batches, collector(pass.transaction(), out));
+            if (running.counts() != null) {
+                running.counts().arrived(pass.transaction().header(), batches);
+                running.counts().left(pass.transaction().header(), out.size());
+            }
         }
         return out;
     }

@@ -93,6 +93,17 @@ public final class Explain {
         return new Outline(notes.title(), notes.key(), notes.rows(Side.LEFT), notes.rows(Side.RIGHT));
     }
 
+    /** Returns a node's title, and the first thing that {@code explain} says of it. */
+    public static List<String> heading(Plan plan, Node node) {
+        Plan own = plan.results().stream()
+                .map(Plan::of)
+                .filter(part -> part.nodes().stream().anyMatch(each -> each == node))
+                .findFirst()
+                .orElseThrow();
+        Tree tree = tree(own, node);
+        return List.of(tree.title(), tree.notes().isEmpty() ? "" : tree.notes().get(0));
+    }
+
     private static String selected(Plan.Selected field) {
         String sql = field.expr().sql();
         return sql.equals(field.name()) || sql.matches("\\w+\\." + Pattern.quote(field.name()))

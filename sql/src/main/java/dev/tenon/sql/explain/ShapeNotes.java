@@ -1,6 +1,5 @@
 package dev.tenon.sql.explain;
 
-import dev.tenon.core.expr.CallSyntax;
 import dev.tenon.core.expr.Expr;
 import dev.tenon.core.expr.Slot;
 import dev.tenon.core.plan.EventTimes;
@@ -77,9 +76,14 @@ final class ShapeNotes {
     }
 
     private static String named(Expr value, Slot column) {
+        String name = unqualified(column);
         boolean keepsName = column.column().equals(Node.ROW_TIME)
-                || (value instanceof Slot slot && slot.column().equals(column.column()));
-        return keepsName ? value.sql() : value.sql() + " AS " + CallSyntax.name(column.column());
+                || (value instanceof Slot slot && unqualified(slot).equals(name));
+        return keepsName ? value.sql() : value.sql() + " AS " + name;
+    }
+
+    private static String unqualified(Slot column) {
+        return column.sql().replaceFirst("^\\w+\\.", "");
     }
 
     static Tree of(Unnest unnest, List<Tree> inputs) {

@@ -104,10 +104,12 @@ public final class ColumnOrigins {
         return kept;
     }
 
-    /** Whether a column is a source's time, or an ON reads it. A computed column of the plan may read any. */
+    /** Whether a column is a source's time, goes into a group or a partition, or is read by an ON. A computed column of the plan may read any. */
     private static boolean decidesMatches(Plan plan, Feed feed, int position) {
         String name = feed.schema().columns().get(position).name();
         return feed.time().equals(OptionalInt.of(position))
+                || plan.scansOf(feed).stream()
+                        .anyMatch(scan -> scan.projection().contains(position) && plan.isAccumulated(scan))
                 || plan.all(Join.class).stream()
                         .flatMap(join -> Stream.of(
                                 join.keyOf(0).stream(), join.keyOf(1).stream(), Stream.ofNullable(join.condition())))

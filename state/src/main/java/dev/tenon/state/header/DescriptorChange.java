@@ -41,7 +41,10 @@ public record DescriptorChange(Effect effect, String text, long settleMicros) {
         Property.Bound old = before.bound();
         Property.Bound now = after.bound();
         if (old == null || now == null || old.anchor() != now.anchor()) {
-            return Optional.of(rebuild(wasAndIs(label, before.text(), after.text())));
+            return Optional.of(rebuild(
+                    before.text().equals(after.text())
+                            ? label + " is still written " + after.text() + ", but that now stands for something else"
+                            : wasAndIs(label, before.text(), after.text())));
         }
         long wider = Math.max(
                 old.range().lowMicros() - now.range().lowMicros(),

@@ -38,14 +38,16 @@ public record DescriptorPart(String title, List<String> inputs, Map<String, Prop
             List<String> inputs = node.inputs().stream().map(plan::idOf).toList();
             parts.put(
                     plan.idOf(node),
-                    new DescriptorPart(node.kind() + " " + (node.number() + 1), inputs, propertiesOf(node)));
+                    new DescriptorPart(node.kind() + " " + (node.number() + 1), inputs, propertiesOf(node, plan)));
         }
         for (Scan scan : scans) {
             Feed feed = scan.feed();
             String time = feed.time().isPresent() ? columnName(feed, feed.time().getAsInt()) : "none";
             parts.put("feed " + feed.name(), of(feed.name(), "time column", Property.of(time)));
             if (!plan.isStateless() && kept.contains(scan)) {
-                parts.put(plan.idOf(scan), of("input " + (scan.position() + 1), "filter", Property.of(scan.filter())));
+                parts.put(
+                        plan.idOf(scan),
+                        new DescriptorPart("input " + (scan.position() + 1), List.of(), propertiesOf(scan, plan)));
             }
         }
         for (Table table : pipeline.tables()) {
@@ -61,8 +63,28 @@ public record DescriptorPart(String title, List<String> inputs, Map<String, Prop
         return title.isEmpty() ? property : "the " + property + (property.equals("filter") ? " on " : " of ") + title;
     }
 
-    private static Map<String, Property> propertiesOf(Stateful node) {
+    private static Map<String, Property> propertiesOf(Scan scan, Plan plan) {
+        Map<String, Property> properties = new LinkedHashMap<>(Map.of("filter", Property.of(scan.filter())));
+        if (plan.isAccumulated(scan)) {
+            // What was computed from a column of one type cannot be added to with values of another.
+            properties.put("columns", typed(scan.columns()));
+        }
+        return properties;
+    }
+
+    private static Property typed(List<Slot> columns) {
+        return Property.spelt(spell -> columns.stream()
+                .map(column -> spell.apply(column) + " (" + column.type().label() + ")")
+                .collect(Collectors.joining(", ")));
+    }
+
+    private static Map<String, Property> propertiesOf(Stateful node, Plan plan) {
         Map<String, Property> properties = new LinkedHashMap<>(node.properties());
+        if (plan.isAccumulated(node)) {
+            // A join's bound may not change here: later groups have the old bound's pairs, and timers that are set by
+            // its lag.
+            properties.replaceAll((name, property) -> new Property(property.signature(), property.text(), null));
+        }
         for (int input = 0; input < node.inputs().size(); input++) {
             String name = "steps before input " + (input + 1);
             StatelessSteps.upTo(node.inputs().get(input)).ifPresent(steps -> properties.put(name, steps));
@@ -72,12 +94,7 @@ public record DescriptorPart(String title, List<String> inputs, Map<String, Prop
             List<Slot> columns = node.inputs().get(input).columns();
             List<Slot> stored =
                     node.storedColumns(input).stream().map(columns::get).toList();
-            properties.put(
-                    "columns of input " + (input + 1),
-                    Property.spelt(spell -> stored.stream()
-                            .map(column ->
-                                    spell.apply(column) + " (" + column.type().label() + ")")
-                            .collect(Collectors.joining(", "))));
+            properties.put("columns of input " + (input + 1), typed(stored));
         }
         return properties;
     }

@@ -132,6 +132,8 @@ public record StateDescriptor(Map<String, DescriptorPart> parts, Map<String, Lis
      */
     private List<DescriptorChange> editsOfParts(StateDescriptor wanted, boolean onlyJoins) {
         List<DescriptorChange> edits = new ArrayList<>();
+        // A property that reads the same has changed through the definition of a column, which another edit names.
+        List<DescriptorChange> consequences = new ArrayList<>();
         Map<String, Property> byLabel = properties();
         wanted.parts.forEach((id, part) -> {
             DescriptorPart stored = parts.get(id);
@@ -143,16 +145,21 @@ public record StateDescriptor(Map<String, DescriptorPart> parts, Map<String, Lis
                         ? byLabel.get(label)
                         : stored.properties().getOrDefault(name, NONE);
                 if (before != null && !ColumnOrigins.isOne(label)) {
-                    DescriptorChange.between(label, before, part.properties().getOrDefault(name, NONE))
-                            .ifPresent(edits::add);
+                    Property after = part.properties().getOrDefault(name, NONE);
+                    DescriptorChange.between(label, before, after)
+                            .ifPresent(before.text().equals(after.text()) ? consequences::add : edits::add);
                 }
             }
         });
+        if (edits.stream().noneMatch(DescriptorChange::needsRebuild)) {
+            edits.addAll(consequences);
+        }
         boolean hasReason = edits.stream().anyMatch(DescriptorChange::needsRebuild);
         // The first format recorded no graph. It had only joins, and their labels have been compared.
         boolean isComparedByLabels = parts.containsKey("") && onlyJoins;
-if (!hasReason && !isComparedByLabels && !graph().equals(wanted.graph())) {
-            edits.add(DescriptorChange.rebuild(DescriptorChange.wasAndIs("the plan", graph().isEmpty() ? "another" : graph(), wanted.graph())));
+        if (!hasReason && !isComparedByLabels && !graph().equals(wanted.graph())) {
+            edits.add(DescriptorChange.rebuild(
+                    DescriptorChange.wasAndIs("the plan", graph().isEmpty() ? "another" : graph(), wanted.graph())));
         }
         return edits;
     }

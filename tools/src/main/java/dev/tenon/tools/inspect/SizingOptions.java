@@ -2,6 +2,7 @@ package dev.tenon.tools.inspect;
 
 import dev.tenon.core.plan.Join;
 import dev.tenon.core.plan.Stateful;
+import dev.tenon.core.plan.Unnest;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.Source;
@@ -82,6 +83,15 @@ final class SizingOptions {
         List<Sizing.Part> parts = new Sizing(pipeline, perSecond, sizes).parts();
         if (parts.stream().anyMatch(part -> part.node() != null && !(part.node() instanceof Join))) {
             notes.add("outside joins, each row is taken to have a key of its own; rows that share one take less");
+        }
+        pipeline.plan().accumulators().stream()
+                .filter(Sizing::keepsKeysForEver)
+                .forEach(node -> notes.add(
+                        "%s %d also keeps each key for ever, which comes on top and does not follow from a rate"
+                                .formatted(node.kind(), node.number() + 1)));
+        if (!pipeline.plan().all(Unnest.class).isEmpty()) {
+            notes.add(
+                    "an UNNEST is taken to give one row for each; for what comes after it, multiply by the number of elements");
         }
         if (parts.stream().anyMatch(part -> part.node() == null)) {
             notes.add("events that come singly, not in batches, take a quarter more than this");

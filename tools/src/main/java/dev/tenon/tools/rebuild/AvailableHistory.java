@@ -116,6 +116,10 @@ final class AvailableHistory implements AutoCloseable {
         return continued;
     }
 
+    boolean takesLate() {
+        return request.withLate();
+    }
+
     /** The databases of which a new snapshot is taken. */
     List<ExternalResource> snapshots() {
         return snapshots;

@@ -61,6 +61,10 @@ record Refresh(
         pipeline.side(SideSink.Role.ARCHIVE).ifPresent(this::archiveTheRest);
         Sources.remove(history.snapshots(), store);
         StateReset restart = new StateReset(pipeline, store, Journal.Kind.REFRESH);
+        if (history.takesLate()
+                || replays.stream().anyMatch(replay -> replay.gap().isPresent())) {
+            restart.expectOtherInput();
+        }
         Status status = rebuild(
                 restart,
                 targets.stream().map(Target::staging).toList(),

@@ -3,8 +3,14 @@ package dev.tenon.tools.rebuild;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.tenon.connectors.file.FileSink;
+import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.PassThrough;
+import dev.tenon.core.plan.Result;
+import dev.tenon.core.plan.Scan;
 import dev.tenon.core.spec.Destination;
+import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Source;
 import dev.tenon.core.time.Times;
 import dev.tenon.core.value.ByteSizes;
 import dev.tenon.engine.Engine;
@@ -90,7 +96,11 @@ public final class ReplayCommand implements Subcommand {
         AvailableHistory.Request request = new AvailableHistory.Request(
                 Sources.of(pipeline), AvailableHistory.Purpose.REPLAY, widened(span, pipeline), true);
         Store store = new MemoryStores(Clock.SYSTEM).of(pipeline.name());
-        warnOfUnsent(pipeline, terminal);
+        Optional<StateHistory> past = pastOf(pipeline, terminal);
+        past.filter(known -> known.unsentBytes() > 0)
+                .ifPresent(known ->
+                        terminal.warn("%s of output waits in the outbox, so the archive may lack the latest inputs"
+                                .formatted(ByteSizes.format(known.unsentBytes()))));
         try (AvailableHistory history = new AvailableHistory(
                         request,
                         new StateHistory(pipeline, store),
@@ -103,6 +113,7 @@ public final class ReplayCommand implements Subcommand {
                         .or(() -> Optional.of(archive + " has nothing of it for this span")
                                 .filter(words -> replay.rows() == 0))
                         .ifPresent(gap -> terminal.warn(replay.feed().name() + ": " + gap));
+                checkWhole(pipeline, replay, past, terminal);
             }
             AtomicLong results = new AtomicLong();
             Engine engine =
@@ -120,24 +131,53 @@ public final class ReplayCommand implements Subcommand {
         }
     }
 
-    /** Widens the span of input to read, because a result at its edge may have partners outside it. */
+    /**
+     * Widens the span of input to read, because a result at its edge may have partners outside it. A plan with more than
+     * joins reads all, since a session, a LAG or a shifted time can reach any distance.
+     */
     private static TimeSpan widened(TimeSpan span, Pipeline pipeline) {
         long reach = AlignedInputs.reachMicros(pipeline);
-        return reach >= Times.END / 2
+        boolean onlyJoins = pipeline.plan().nodes().stream()
+                .allMatch(node -> node instanceof Scan
+                        || node instanceof Join
+                        || node instanceof PassThrough
+                        || node instanceof Result);
+        return reach >= Times.END / 2 || !onlyJoins
                 ? TimeSpan.ALL
                 : new TimeSpan(span.fromMicros() - 2 * reach, span.toMicros() + 2 * reach);
     }
 
-    private void warnOfUnsent(Pipeline pipeline, Terminal terminal) {
+    private Optional<StateHistory> pastOf(Pipeline pipeline, Terminal terminal) {
         StateLocation state = redis.storedIfAny(terminal, pipeline.name(), file);
-        if (state.isLasting()) {
-            try (Stores stores = state.connect()) {
-                long bytes = new StateHistory(pipeline, stores.of(pipeline.name())).unsentBytes();
-                if (bytes > 0) {
-                    terminal.warn("%s of output waits in the outbox, so the archive may lack the latest inputs"
-                            .formatted(ByteSizes.format(bytes)));
-                }
-            }
+        if (!state.isLasting()) {
+            return Optional.empty();
+        }
+        try (Stores stores = state.connect()) {
+            return Optional.of(new StateHistory(pipeline, stores.of(pipeline.name())))
+                    .filter(StateHistory::exists);
+        }
+    }
+
+    /** Says so if a window, a partition or an as-of join would be worked out from only some of its rows. */
+    private static void checkWhole(
+            Pipeline pipeline, ReplaySource replay, Optional<StateHistory> past, Terminal terminal) {
+        Feed feed = replay.feed();
+        if (!(feed instanceof Source)
+                || pipeline.plan().scansOf(feed).stream().noneMatch(pipeline.plan()::isAccumulated)) {
+            return;
+        }
+        String effect = "windows, running values, firsts and as-of partners that need the missing rows come out wrong";
+        if (past.isPresent() && replay.rows() < past.get().inputs(feed)) {
+            terminal.warn(String.format(
+                    Locale.ROOT,
+                    "%s: the archive has only %,d of the %,d rows that have come, so %s",
+                    feed.name(),
+                    replay.rows(),
+                    past.get().inputs(feed),
+                    effect));
+        } else if (past.isEmpty()) {
+            terminal.warn("%s: there is no state to check the archive by; if it lacks the first rows, %s"
+                    .formatted(feed.name(), effect));
         }
     }
 

@@ -1,6 +1,10 @@
 package dev.tenon.tools.rebuild;
 
 import dev.tenon.connectors.file.FolderFeed;
+import dev.tenon.core.plan.AsOfJoin;
+import dev.tenon.core.plan.Deduplicate;
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.plan.Stateful;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.Source;
@@ -86,6 +90,9 @@ public final class ResetCommand implements Subcommand {
         Sources sources = inputs.sources(pipeline);
         OptionalLong time = to == null ? OptionalLong.empty() : OptionalLong.of(TimeSpan.time("--to", to));
         List<Feed> feeds = source == null ? pipeline.feeds() : List.of(sourceCalled(source, pipeline));
+        if (source != null || time.isPresent()) {
+            feeds.forEach(feed -> refuseIfAccumulated(pipeline.plan(), feed));
+        }
         StateLocation state = redis.stored(terminal, pipeline.name(), file);
         try (Stores stores = state.connect()) {
             stores.check();
@@ -114,6 +121,22 @@ public final class ResetCommand implements Subcommand {
             }
             answer.text("reset %s\n".formatted(pipeline.name()));
             answer.end(true);
+        }
+    }
+
+    private void refuseIfAccumulated(Plan plan, Feed feed) {
+        for (Stateful node : plan.accumulators()) {
+            // A first-of-each or an as-of join that keeps its state takes no harm from a row that it has had.
+            boolean isHarmless = source != null && (node instanceof Deduplicate || node instanceof AsOfJoin);
+            if (!isHarmless && feed instanceof Source && node.scans().stream().anyMatch(scan -> scan.reads(feed))) {
+                throw Failure.wrongCall(
+                        "the rows of %s go into %s %d, which would give wrong results if it %s: leave --source and --to out, or use refresh"
+                                .formatted(
+                                        feed.name(),
+                                        node.kind(),
+                                        node.number() + 1,
+                                        source == null ? "lacked the earlier ones" : "took some of them twice"));
+            }
         }
     }
 

@@ -5,6 +5,7 @@ import dev.tenon.core.spec.Feed;
 import dev.tenon.engine.Problem;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.measure.Cost;
+import dev.tenon.engine.measure.PlanGraph;
 import dev.tenon.engine.measure.Report;
 import java.util.ArrayList;
 import java.util.List;
@@ -36,6 +37,7 @@ public final class MetricSamples {
         report.pipeline().feeds().forEach(samples::feed);
         report.joins().forEach(samples::join);
         report.operators().forEach(samples::operator);
+        samples.steps();
         report.status().kept().forEach(samples::side);
         report.status().expectations().forEach(samples::expectation);
         samples.cost("processing", report.processing());
@@ -116,6 +118,20 @@ public final class MetricSamples {
                         add("feed_slot_lag_bytes", "Log that a database keeps for a replication slot", lag.bytes()));
     }
 
+    private void steps() {
+        for (int index = 0; index < report.graph().size(); index++) {
+            PlanGraph.Vertex step = report.graph().get(index);
+            if (step.isStep()) {
+                labels = List.of("step", Integer.toString(index), "kind", step.kind());
+                add(
+                        "step_arrivals_total",
+                        "Rows that have come to a filter, a union or a window function",
+                        step.rowsIn());
+                add("step_departures_total", "Rows that have left it", step.rowsOut());
+            }
+        }
+    }
+
     private void operator(Report.OperatorFigures operator) {
         labels = List.of(
                 "operator",
@@ -123,6 +139,7 @@ public final class MetricSamples {
                 "kind",
                 operator.node().kind());
         add("operator_arrivals_total", "Rows that have come to an operator other than a join", operator.rows());
+        add("operator_departures_total", "Rows that have left it", operator.rowsOut());
         add("operator_kept_rows", "Entries that it keeps", operator.kept().rows());
         add(
                 "operator_kept_bytes",

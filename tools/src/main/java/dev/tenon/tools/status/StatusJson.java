@@ -1,8 +1,10 @@
 package dev.tenon.tools.status;
 
 import dev.tenon.core.plan.JoinType;
+import dev.tenon.core.plan.Result;
 import dev.tenon.core.plan.Scan;
 import dev.tenon.core.plan.Side;
+import dev.tenon.core.plan.Stateful;
 import dev.tenon.core.spec.Expectation;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Pipeline;
@@ -11,6 +13,7 @@ import dev.tenon.engine.Problem;
 import dev.tenon.engine.Redelivery;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.measure.Cost;
+import dev.tenon.engine.measure.PlanGraph;
 import dev.tenon.engine.measure.Report;
 import dev.tenon.engine.measure.Trend;
 import dev.tenon.sql.explain.Explain;
@@ -69,6 +72,7 @@ public final class StatusJson {
                 .put("from", scanned)
                 .list("joins", report.joins(), join -> join(report, join))
                 .list("operators", report.operators(), StatusJson::operator)
+                .list("graph", report.graph(), vertex -> vertex(report, vertex))
                 .list("expectations", status.expectations(), StatusJson::expectation)
                 .put("cost", costs)
                 .put("latest", latest);
@@ -197,11 +201,32 @@ public final class StatusJson {
                                 .put("text", StatusFormat.advice(advice)));
     }
 
+    private static JsonObject vertex(Report report, PlanGraph.Vertex vertex) {
+        JsonObject json = new JsonObject().put("kind", vertex.kind());
+        if (vertex.node() instanceof Scan scan) {
+            json.put("title", scan.feed().name());
+        } else if (vertex.node() instanceof Result) {
+            json.put("title", vertex.output().isEmpty() ? "results" : vertex.output());
+        } else {
+            List<String> heading = Explain.heading(report.pipeline().plan(), vertex.node());
+            json.put("title", heading.get(0)).put("detail", heading.get(1));
+        }
+        if (vertex.node() instanceof Stateful node) {
+            json.put("operator", node.number() + 1);
+        }
+        return json.list(
+                        "inputs",
+                        vertex.inputs(),
+                        edge -> new JsonObject().put("from", edge.from()).put("rows", edge.rows()))
+                .put("rowsOut", vertex.rowsOut());
+    }
+
     private static JsonObject operator(Report.OperatorFigures operator) {
         return new JsonObject()
                 .put("operator", operator.node().number() + 1)
                 .put("kind", operator.node().kind())
                 .put("rowsIn", operator.rows())
+                .put("rowsOut", operator.rowsOut())
                 .put("rows", operator.kept().rows())
                 .put("bytes", operator.kept().bytes())
                 .put("timers", operator.timers());

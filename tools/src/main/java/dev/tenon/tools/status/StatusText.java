@@ -14,6 +14,7 @@ import dev.tenon.engine.Problem;
 import dev.tenon.engine.Redelivery;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.measure.Cost;
+import dev.tenon.engine.measure.PlanGraph;
 import dev.tenon.engine.measure.Report;
 import dev.tenon.sql.explain.Explain;
 import dev.tenon.tools.rebuild.EarliestReplayPoint;
@@ -52,6 +53,7 @@ final class StatusText {
 
         report.joins().forEach(text::join);
         text.operators();
+        text.steps();
         text.lateness();
         text.expectations();
         text.cost();
@@ -146,14 +148,32 @@ final class StatusText {
         section("offsets", offsets);
     }
 
+    private void steps() {
+        section(
+                "steps",
+                report.graph().stream()
+                        .filter(PlanGraph.Vertex::isStep)
+                        .map(step -> "%s over %s: %s came, %s left"
+                                .formatted(
+                                        step.kind(),
+                                        step.node().scans().stream()
+                                                .map(scan -> scan.feed().name())
+                                                .distinct()
+                                                .collect(Collectors.joining(", ")),
+                                        count(step.rowsIn(), "row"),
+                                        number(step.rowsOut())))
+                        .toList());
+    }
+
     private void operators() {
         section(
                 "operators",
                 report.operators().stream()
-                        .map(operator -> "%s: %s came; keeps %s"
+                        .map(operator -> "%s: %s came, %s left; keeps %s"
                                 .formatted(
                                         operator.title(),
                                         count(operator.rows(), "row"),
+                                        number(operator.rowsOut()),
                                         StatusFormat.size(
                                                 operator.kept().rows(),
                                                 operator.kept().bytes())))

@@ -7,6 +7,7 @@ import dev.tenon.core.plan.Node;
 import dev.tenon.core.plan.Plan;
 import dev.tenon.core.plan.Scan;
 import dev.tenon.core.plan.Side;
+import dev.tenon.core.spec.Destination;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.time.Lateness;
 import dev.tenon.core.time.Times;
@@ -21,7 +22,8 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Begins a row's explanation: which row it is, and whether it was let into the joins. */
-record AdmissionExplainer(Plan plan, ExplanationBuilder builder, boolean isOfFiles) {
+record AdmissionExplainer(
+        Plan plan, Destination output, Lateness lateness, ExplanationBuilder builder, boolean isOfFiles) {
 
     /** Explains a recorded row, and returns it as it reaches its join. Empty if the row was unreadable. */
     Optional<JoinArrival> of(Scan scan, RecordedRow seen, @Nullable RowSelector subjects, List<RowSelector> wanted) {
@@ -47,6 +49,9 @@ record AdmissionExplainer(Plan plan, ExplanationBuilder builder, boolean isOfFil
                     : " is a row of %s with ".formatted(Phrases.scan(plan, scan));
             String columns = Phrases.columns(feed, IntStream.range(0, values.length), values);
             trace = builder.begin(scan, name, time, Phrases.capital(name) + kind + columns + ".");
+            if (output.isNamed()) {
+                trace.say("This is its way to " + output.subject() + ".");
+            }
             if (seen.lateAt().isPresent() && time.isPresent()) {
                 late(trace, feed, seen, time.getAsLong());
             } else if (seen.reason() != null) {
@@ -132,7 +137,6 @@ record AdmissionExplainer(Plan plan, ExplanationBuilder builder, boolean isOfFil
 
     private void late(RowTrace trace, Feed feed, RecordedRow seen, long time) {
         long watermark = seen.lateAt().getAsLong();
-        Lateness lateness = new Lateness(plan);
         boolean byWindows = lateness.goesByWindows(feed);
         long lastInTime = lateness.lastInTime(feed, time);
         if (watermark <= lastInTime) {
@@ -143,9 +147,10 @@ record AdmissionExplainer(Plan plan, ExplanationBuilder builder, boolean isOfFil
         String ended = byWindows ? "its window ended at %s, and ".formatted(Phrases.time(lastInTime + 1, time)) : "";
         trace.say(
                 Explanation.Outcome.LATE,
-                "It was late by %s, so it took no part in the join: %sthe watermark was at %s when it came%s."
+                "It was late by %s, so it took no part in the %s: %sthe watermark was at %s when it came%s."
                         .formatted(
                                 Phrases.span(byWindows ? behind - 1 : behind),
+                                Question.isChain(plan) ? "join" : "query",
                                 ended,
                                 Phrases.time(watermark, time),
                                 seen.arrived().isPresent()

@@ -7,9 +7,11 @@ import dev.tenon.core.plan.Join;
 import dev.tenon.core.plan.JoinForm;
 import dev.tenon.core.plan.Node;
 import dev.tenon.core.plan.Plan;
+import dev.tenon.core.plan.Result;
 import dev.tenon.core.plan.Scan;
 import dev.tenon.core.plan.Side;
 import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.time.Lateness;
 import dev.tenon.engine.measure.Outcome;
 import dev.tenon.engine.task.DryRun;
 import dev.tenon.state.Store;
@@ -25,15 +27,16 @@ public final class Explainer {
     /** How many rows of each source are explained by default. */
     public static final int USUAL_LIMIT = 10;
 
-    private static final int MAX_ROWS = 200_000;
+    static final int MAX_ROWS = 200_000;
 
-    /** The context that all parts of one explanation share. The state is null when the question is about files. */
+    /** The context that all parts of one explanation share. The pipeline has one output, but lateness goes by all. The state is null when the question is about files. */
     record Case(
             Pipeline pipeline,
             Question question,
             InputHistory evidence,
             @Nullable LiveState state,
             DryRun dryRun,
+            Lateness lateness,
             ExplanationBuilder builder) {
         Plan plan() {
             return pipeline.plan();
@@ -73,17 +76,22 @@ public final class Explainer {
             Store store,
             int limit) {
         Plan plan = pipeline.plan();
-        Case explainer = new Case(
-                pipeline, question, evidence, state, new DryRun(pipeline, store), new ExplanationBuilder(plan));
-        rowsOf(plan.result(), explainer, new JoinInputCollector(explainer)).stream()
-                .filter(arrival -> arrival.barred() == null)
-                .forEach(new ResultExplainer(explainer)::tell);
+        ExplanationBuilder builder = new ExplanationBuilder(plan);
+        for (Pipeline one : pipeline.byOutput()) {
+            Case explainer =
+                    new Case(one, question, evidence, state, new DryRun(one, store), new Lateness(plan), builder);
+            Result result = one.plan().result();
+            List<JoinArrival> rows = Question.isChain(plan)
+                    ? rowsOf(result, explainer, new JoinInputCollector(explainer))
+                    : new GraphExplainer(explainer).follow(result.input());
+            rows.stream().filter(row -> row.barred() == null).forEach(new ResultExplainer(explainer)::tell);
+        }
         List<String> remarks = new ArrayList<>(evidence.remarks());
         remarks.addAll(state == null ? List.of() : state.remarks());
-        return explainer.builder().finish(question, limit, remarks, evidence.isWhole());
+        return builder.finish(question, limit, remarks, evidence.isWhole());
     }
 
-    /** Explains what becomes of the subjects up to a node, and returns the rows that leave it. */
+    /** Explains what becomes of the subjects up to a node of a chain of joins, and returns the rows that leave it. */
     private static List<JoinArrival> rowsOf(Node node, Case explainer, JoinInputCollector gathering) {
         if (node instanceof Scan scan) {
             return gathering.first(scan);

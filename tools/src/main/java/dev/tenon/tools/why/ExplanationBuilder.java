@@ -75,7 +75,7 @@ final class ExplanationBuilder {
         Map<String, Map<Explanation.Outcome, Long>> counts = new LinkedHashMap<>();
         List<String> tallies = new ArrayList<>();
         subjects.forEach((scan, rows) -> {
-            String relation = Phrases.scan(plan, scan);
+            String relation = Phrases.use(plan, scan);
             Map<RowTrace.Fate, List<Subject>> byFate = rows.stream()
                     .sorted(BY_TIME)
                     .collect(Collectors.groupingBy(row -> row.trace().fate(), TreeMap::new, Collectors.toList()));
@@ -108,8 +108,8 @@ final class ExplanationBuilder {
         });
         question.remarks().forEach(this::remark);
         if (subjects.isEmpty() && nearMisses.isEmpty() && question.isByKey()) {
-            remark("To go by something other than the join's key, ask for COLUMN=VALUE" + Question.columnsToName(plan)
-                    + ".");
+            remark("To go by something other than the " + (Question.isChain(plan) ? "join's " : "")
+                    + "key, ask for COLUMN=VALUE" + Question.columnsToName(plan) + ".");
         }
         remarks.addAll(lastRemarks);
         return new Explanation(
@@ -146,6 +146,7 @@ final class ExplanationBuilder {
                     .formatted(
                             question.subjects().keySet().stream()
                                     .map(scan -> Phrases.scan(plan, scan))
+                                    .distinct()
                                     .collect(Collectors.joining(" or ")),
                             question.words());
         }

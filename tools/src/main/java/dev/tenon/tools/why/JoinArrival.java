@@ -7,7 +7,7 @@ import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A row as it arrives at one join.
+ * A row as it arrives at a join, or at another node.
  *
  * @param trace null for a row that is only a possible partner
  * @param barred why the row takes no part in the join, as in "was late", or null if it does
@@ -53,6 +53,24 @@ record JoinArrival(
     JoinArrival next(Row out, RowTrace place, JoinArrival partner) {
         return new JoinArrival(
                 out, name, place, null, reached.laterOf(partner.reached), isPartial || partner.isPartial, null);
+    }
+
+    /** Returns what this row becomes in a step that takes no time. */
+    JoinArrival as(Row out) {
+        return new JoinArrival(out, name, trace, barred, reached, isPartial, null);
+    }
+
+    JoinArrival tracedBy(@Nullable RowTrace other) {
+        return new JoinArrival(row, name, other, barred, reached, isPartial, stored);
+    }
+
+    /** Returns the row as one that takes no further part, unless it is that already. */
+    JoinArrival barredFor(String reason) {
+        return new JoinArrival(row, name, trace, barred == null ? reason : barred, reached, isPartial, null);
+    }
+
+    JoinArrival partial() {
+        return new JoinArrival(row, name, trace, barred, reached, true, stored);
     }
 
     JoinArrival storedAs(BufferScan.@Nullable Found found) {

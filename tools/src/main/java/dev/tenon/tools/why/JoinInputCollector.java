@@ -43,7 +43,12 @@ final class JoinInputCollector {
     JoinInputCollector(Explainer.Case explainer) {
         this.explainer = explainer;
         this.plan = explainer.plan();
-        this.openings = new AdmissionExplainer(plan, explainer.builder(), explainer.state() == null);
+        this.openings = new AdmissionExplainer(
+                plan,
+                explainer.pipeline().output(),
+                explainer.lateness(),
+                explainer.builder(),
+                explainer.state() == null);
     }
 
     /** The first source's subjects. */
@@ -109,7 +114,31 @@ final class JoinInputCollector {
         return List.copyOf(arrivals.values());
     }
 
-    private List<JoinArrival> gather(Scan scan, @Nullable RowSelector subjects, @Nullable RowSelector partners) {
+    /** Marks the rows that one side of a join has stored, and adds the other stored rows of its partners' keys. */
+    List<JoinArrival> withStored(Join join, Side side, List<JoinArrival> rows, Set<Key> ofPartners) {
+        Set<Key> keys = keys(join, side, rows);
+        keys.addAll(ofPartners);
+        Map<Long, RowAtJoin> kept = new LinkedHashMap<>();
+        scan(join, side, keys, found -> {
+            if (keys.contains(Key.of(join.key(), side, found.row(), new Failures()))) {
+                kept.put(found.row().id(), found);
+                explainer.checkSize(kept.size());
+            }
+        });
+        List<JoinArrival> all = new ArrayList<>();
+        for (JoinArrival each : rows) {
+            RowAtJoin found = each.barred() == null ? kept.remove(each.row().id()) : null;
+            all.add(found == null ? each : each.storedAs(found.stored()));
+        }
+        String name = "a row of " + Phrases.rows(plan, join.input(side).node());
+        kept.values()
+                .forEach(found ->
+                        all.add(new JoinArrival(found.row(), name, null, null, found.reached(), true, found.stored())));
+        return all;
+    }
+
+    /** Returns a source's subjects and partners, from the history and from a join that reads it directly. */
+    List<JoinArrival> gather(Scan scan, @Nullable RowSelector subjects, @Nullable RowSelector partners) {
         List<RowSelector> wanted = Stream.of(subjects, partners)
                 .filter(each -> each != null && !each.keys().isEmpty())
                 .toList();
@@ -121,9 +150,12 @@ final class JoinInputCollector {
         RowSearch search = new RowSearch(source, wanted, explainer.builder());
         Map<Long, RowAtJoin> kept = new LinkedHashMap<>();
         for (Plan.Port port : plan.readersOf(scan)) {
+            if (!(port.node() instanceof Join join)) {
+                continue;
+            }
             Set<Key> keys =
                     wanted.stream().flatMap(each -> each.keys().stream()).collect(Collectors.toSet());
-            scan((Join) port.node(), Side.ofInput(port.input()), keys, found -> {
+            scan(join, Side.ofInput(port.input()), keys, found -> {
                 if (search.takes(valuesOf.apply(found.row()), () -> "a row of " + source.name() + " in the state")) {
                     kept.put(found.row().id(), found);
                     explainer.checkSize(kept.size());
@@ -193,7 +225,7 @@ final class JoinInputCollector {
         }
     }
 
-    private Set<Key> keys(Join join, Side side, List<JoinArrival> arrivals) {
+    static Set<Key> keys(Join join, Side side, List<JoinArrival> arrivals) {
         return arrivals.stream()
                 .map(arrival -> Key.of(join.key(), side, arrival.row(), new Failures()))
                 .filter(Objects::nonNull)

@@ -61,6 +61,9 @@ final class JoinPhrases {
 
     /** Says what happens to a row that has no partner. */
     static String withoutPartner(JoinType type, Side side) {
+        if (type == JoinType.MARK && side == Side.LEFT) {
+            return "it goes on with the answer that there is none";
+        }
         return !type.emitsUnmatched(side)
                 ? "it gives no result"
                 : type == JoinType.ANTI

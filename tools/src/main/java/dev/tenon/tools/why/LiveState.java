@@ -7,6 +7,7 @@ import dev.tenon.core.operator.Key;
 import dev.tenon.core.operator.Row;
 import dev.tenon.core.plan.Join;
 import dev.tenon.core.plan.Side;
+import dev.tenon.core.plan.Stateful;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.Source;
 import dev.tenon.core.spec.Table;
@@ -26,6 +27,7 @@ import dev.tenon.state.Store;
 import dev.tenon.state.header.DescriptorCodec;
 import dev.tenon.state.header.Header;
 import dev.tenon.state.header.HeaderCodec;
+import dev.tenon.state.header.PagedState;
 import dev.tenon.state.header.StateDescriptor;
 import dev.tenon.state.header.TableState;
 import dev.tenon.state.keyed.BufferScan;
@@ -115,6 +117,14 @@ public final class LiveState {
     /** Returns this view's own copy of the first shard's header, so changing it does not affect the state. */
     Header header() {
         return parts.get(0).header();
+    }
+
+    /** Whether an operator with timers has given the rows that are due at a watermark. */
+    boolean hasReleased(Stateful node, long due) {
+        return due <= status().watermarkMicros().orElse(Times.BEGINNING)
+                && parts.stream()
+                        .flatMap(part -> part.header().pagedOf(node).stream())
+                        .noneMatch(timers -> timers.kind == PagedState.Kind.EVENT_TIMERS && timers.earliest <= due);
     }
 
     /** Returns the time before which this side's rows have been evicted. */

@@ -5,8 +5,11 @@ import dev.tenon.core.expr.Expr;
 import dev.tenon.core.expr.Failures;
 import dev.tenon.core.expr.Op;
 import dev.tenon.core.expr.Slot;
+import dev.tenon.core.plan.Node;
 import dev.tenon.core.plan.Plan;
 import dev.tenon.core.plan.Scan;
+import dev.tenon.core.plan.Union;
+import dev.tenon.core.plan.WindowAggregate;
 import dev.tenon.core.spec.Column;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.time.Times;
@@ -97,7 +100,7 @@ public final class Phrases {
     }
 
     static String name(Expr expr) {
-        return expr instanceof Slot slot ? slot.column() : expr.sql();
+        return expr instanceof Slot slot && slot.relation() >= 0 ? slot.column() : expr.sql();
     }
 
     /** Names a row. A file's row is named by its line, and any other as a late or rejected report names it. */
@@ -112,7 +115,34 @@ public final class Phrases {
 
     /** The feed's name, with the alias if the query has the feed twice. */
     static String scan(Plan plan, Scan scan) {
-        return scan.feed().name() + (plan.scansOf(scan.feed()).size() > 1 ? " " + scan.alias() : "");
+        boolean isTwice = plan.scansOf(scan.feed()).stream()
+                .anyMatch(other -> !other.alias().equals(scan.alias()));
+        return scan.feed().name() + (isTwice ? " " + scan.alias() : "");
+    }
+
+    /** Like {@link #scan}, but with a number if the plan has several scans of that name. */
+    static String use(Plan plan, Scan scan) {
+        List<Scan> alike = plan.scansOf(scan.feed()).stream()
+                .filter(other -> other.alias().equals(scan.alias()))
+                .toList();
+        return scan(plan, scan) + (alike.size() == 1 ? "" : " in its use " + (alike.indexOf(scan) + 1));
+    }
+
+    /** Names the rows of a node, as in "payments or refunds". */
+    static String rows(Plan plan, Node node) {
+        if (node instanceof Scan scan) {
+            return scan(plan, scan);
+        } else if (node instanceof Union) {
+            return node.inputs().stream()
+                    .map(input -> rows(plan, input))
+                    .distinct()
+                    .collect(Collectors.joining(" or "));
+        } else if (node.inputs().size() > 1) {
+            List<Scan> scans = node.scans();
+            return "the join with " + scan(plan, scans.get(scans.size() - 1));
+        }
+        return (node instanceof WindowAggregate ? "the groups of " : "")
+                + rows(plan, node.inputs().get(0));
     }
 
     static String capital(String name) {

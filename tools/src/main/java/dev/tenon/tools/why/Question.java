@@ -20,6 +20,7 @@ import dev.tenon.core.spec.Column;
 import dev.tenon.core.spec.Source;
 import dev.tenon.core.value.Type;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -36,7 +37,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Selects the rows to explain, either by a value of the first join's key or by values in named columns of its sources.
+ * Selects the rows to explain, either by a value of the plan's first key or by values in named columns of its sources.
  *
  * @param subjects the selector for each scan, in the order of the scans
  * @param words the question as a phrase for use in a sentence
@@ -65,20 +66,11 @@ public record Question(Map<Scan, RowSelector> subjects, boolean isByKey, String 
      * Parses a question. Each text is a value or COLUMN=VALUE, and a single text may hold several, separated by commas.
      */
     public static Question of(Plan plan, List<String> texts) {
-        if (plan.results().size() > 1) {
-            throw new BadQuestion("why follows one query, and this pipeline has several outputs: ask about a copy of"
-                    + " the file that has only one of them, with --input");
-        }
-        if (!isChain(
-                plan.result().input() instanceof Filter where
-                        ? where.input()
-                        : plan.result().input())) {
-            throw new BadQuestion("why follows rows only through a chain of joins of sources and tables, and this query"
-                    + " has other steps: see them with tenon explain, and ask about a query that has the joins alone");
-        }
         List<String> pieces = texts.size() == 1 ? List.of(texts.get(0).split(",", -1)) : texts;
         List<Term> terms = terms(plan, pieces).or(() -> terms(plan, texts)).orElse(List.of());
-        if (!terms.isEmpty()) {
+        if (!isChain(plan)) {
+            return terms.isEmpty() ? byFirstKey(plan, texts, pieces) : byColumns(plan, terms);
+        } else if (!terms.isEmpty()) {
             return valuesOfKey(plan, terms).map(values -> byKey(plan, values)).orElseGet(() -> byColumns(plan, terms));
         }
         if (firstKey(plan).isEmpty()) {
@@ -94,6 +86,54 @@ public record Question(Map<Scan, RowSelector> subjects, boolean isByKey, String 
                             columnsToName(plan)));
         }
         return byKey(plan, values);
+    }
+
+    /** Whether a plan only joins sources and tables one after another, and then perhaps filters. */
+    static boolean isChain(Plan plan) {
+        Node last = plan.results().get(0).input();
+        return plan.results().size() == 1 && isChain(last instanceof Filter where ? where.input() : last);
+    }
+
+    /** Goes by the key of the first join, group or partition or, if no source has that, by any column. */
+    private static Question byFirstKey(Plan plan, List<String> texts, List<String> pieces) {
+        Map<Scan, List<Expr>> keys = GraphKey.first(plan);
+        int parts = keys.values().stream().mapToInt(List::size).findFirst().orElse(1);
+        List<String> given = parts == 1 ? texts : pieces;
+        if (given.size() != parts) {
+            String key = keys.values().stream()
+                    .limit(1)
+                    .flatMap(List::stream)
+                    .map(Expr::sql)
+                    .collect(Collectors.joining(", "));
+            throw new BadQuestion("%s: give %s, or ask for COLUMN=VALUE%s"
+                    .formatted(
+                            keys.isEmpty() ? "no source has a key in this query" : "the first key is " + key,
+                            parts == 1 ? "one value" : parts + " values in that order, with commas between",
+                            columnsToName(plan)));
+        }
+        Map<Scan, RowSelector> subjects = new TreeMap<>(Comparator.comparingInt(Scan::position));
+        List<String> remarks = new ArrayList<>();
+        keys.forEach((scan, key) -> {
+            Object[] values = new Object[parts];
+            Arrays.setAll(values, i -> typed(given.get(i), key.get(i).type(), Phrases.name(key.get(i)), remarks));
+            subjects.put(scan, RowSelector.of(scan, new RowDemand(key, Set.of(Key.ofValues(values)), List.of())));
+        });
+        for (Scan scan : firstSources(plan)) {
+            // The rows that are asked about are followed wherever else their source is used, too.
+            Optional<RowSelector> ofFeed = keys.isEmpty()
+                    ? Optional.of(RowSelector.ofAnyColumn(scan.feed(), given.get(0)))
+                    : keys.keySet().stream()
+                            .filter(keyed -> keyed.reads(scan.feed()))
+                            .findFirst()
+                            .map(subjects::get);
+            ofFeed.ifPresent(selector -> subjects.putIfAbsent(scan, selector));
+        }
+        RowSelector any = subjects.values().iterator().next();
+        return new Question(
+                subjects,
+                true,
+                any.words(any.keys().iterator().next()),
+                remarks.stream().distinct().toList());
     }
 
     /** Whether a node is a scan, or joins such a chain with a scan. */
@@ -197,8 +237,8 @@ public record Question(Map<Scan, RowSelector> subjects, boolean isByKey, String 
         RowSelector any = subjects.values().stream()
                 .findFirst()
                 .orElseThrow(() -> new BadQuestion(
-                        "a story starts from the rows of one source of the first join: ask for COLUMN=VALUE"
-                                + columnsToName(plan)));
+                        "a story starts from the rows of one source" + (isChain(plan) ? " of the first join" : "")
+                                + ": ask for COLUMN=VALUE" + columnsToName(plan)));
         return new Question(
                 subjects,
                 false,
@@ -208,7 +248,7 @@ public record Question(Map<Scan, RowSelector> subjects, boolean isByKey, String 
 
     private static List<Scan> firstSources(Plan plan) {
         return plan.all(Scan.class).stream()
-                .limit(2)
+                .limit(isChain(plan) ? 2 : Long.MAX_VALUE)
                 .filter(scan -> scan.feed() instanceof Source)
                 .toList();
     }

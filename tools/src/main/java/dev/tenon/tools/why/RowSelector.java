@@ -1,5 +1,6 @@
 package dev.tenon.tools.why;
 
+import dev.tenon.core.expr.Expr;
 import dev.tenon.core.expr.Failures;
 import dev.tenon.core.operator.Key;
 import dev.tenon.core.operator.Row;
@@ -56,6 +57,38 @@ public final class RowSelector {
                 keys);
     }
 
+    /** Selects the rows of a scan that meet a demand. */
+    static RowSelector of(Scan scan, RowDemand demand) {
+        return new RowSelector(
+                demand.key().stream().map(Phrases::name).toList(),
+                demand.key().stream().map(Expr::type).toList(),
+                values -> demand.keyOf(Row.of(0, scan, values).values()),
+                demand.values());
+    }
+
+    /** Selects the rows that have a value, as it is written, in any column or in any part of one. */
+    static RowSelector ofAnyColumn(Feed feed, String text) {
+        Key key = Key.ofValues(new Object[] {text});
+        List<Column> columns = feed.schema().columns();
+        return new RowSelector(
+                List.of("the value"),
+                List.of(Type.STRING),
+                values -> IntStream.range(0, values.length)
+                                .anyMatch(i -> has(columns.get(i).type(), values[i], text))
+                        ? key
+                        : null,
+                Set.of(key));
+    }
+
+    private static boolean has(Type type, @Nullable Object value, String text) {
+        if (value instanceof Map<?, ?> map) {
+            return map.containsKey(text) || map.values().stream().anyMatch(part -> has(type.element(), part, text));
+        }
+        return value instanceof List<?> parts
+                ? IntStream.range(0, parts.size()).anyMatch(i -> has(type.partAt(i), parts.get(i), text))
+                : value != null && Phrases.bare(type, value).equals(text);
+    }
+
     static RowSelector ofColumns(Feed feed, List<Integer> positions, Key key) {
         List<Column> columns =
                 positions.stream().map(feed.schema().columns()::get).toList();
@@ -90,8 +123,9 @@ public final class RowSelector {
     /** Returns a wanted key whose values all appear as whole words in the text of an unreadable record. */
     Optional<Key> mentionedIn(String text) {
         return keys.stream()
-                .filter(key -> IntStream.range(0, key.size())
-                        .allMatch(i -> hasWord(text, Phrases.bare(types.get(i), key.value(i)))))
+                .filter(key -> key.size() > 0
+                        && IntStream.range(0, key.size())
+                                .allMatch(i -> hasWord(text, Phrases.bare(types.get(i), key.value(i)))))
                 .findFirst();
     }
 

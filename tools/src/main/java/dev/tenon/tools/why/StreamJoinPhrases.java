@@ -6,10 +6,8 @@ import dev.tenon.core.operator.StreamMatcher;
 import dev.tenon.core.plan.Join;
 import dev.tenon.core.plan.JoinForm;
 import dev.tenon.core.plan.Plan;
-import dev.tenon.core.plan.Scan;
 import dev.tenon.core.plan.Side;
 import dev.tenon.core.time.Times;
-import java.util.List;
 import java.util.Set;
 
 /** Puts the time bound of a stream join into words. */
@@ -17,8 +15,7 @@ record StreamJoinPhrases(Plan plan, Join planned, StreamMatcher join) {
 
     /** Where a side's partners come from. */
     String other(Side side) {
-        List<Scan> scans = planned.input(side.other()).node().scans();
-        return (scans.size() == 1 ? "" : "the join with ") + Phrases.scan(plan, scans.get(scans.size() - 1));
+        return Phrases.rows(plan, planned.input(side.other()).node());
     }
 
     /** Returns a row's own event time. In a window join, the arrival has the time of its window instead. */
@@ -32,7 +29,7 @@ record StreamJoinPhrases(Plan plan, Join planned, StreamMatcher join) {
     String sought(StreamMatcher.Arrival arrival) {
         long time = arrival.time();
         Side side = arrival.side();
-        String key = planned.number() == 0
+        String key = planned.number() == 0 && Question.isChain(plan)
                 ? ""
                 : " with " + RowSelector.ofKey(planned, Side.RIGHT, Set.of()).words(arrival.key());
         String partner = "a partner in " + other(side) + key;

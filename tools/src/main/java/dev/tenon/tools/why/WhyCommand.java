@@ -47,7 +47,7 @@ public final class WhyCommand implements Subcommand {
             required = true,
             paramLabel = "VALUE",
             description =
-                    "A value of the first join's key, or COLUMN=VALUE. Give several with commas between, or repeat the option.")
+                    "A value of the key of the first join, group or partition; or COLUMN=VALUE. Give several with commas between, or repeat the option.")
     List<String> key = new ArrayList<>();
 
     @Option(

@@ -61,4 +61,30 @@ class ExamplesTest {
                         "maps,1,10:12:00Z,10:12:10Z",
                         "maps,1,10:12:00Z,10:19:59Z");
     }
+
+    @Test
+    void campaignsGetTheRevenueOfTheirLastClicks() {
+        assertThat(run("campaigns", Map.of())
+                        .toItsEnd()
+                        .replace("2025-04-01T", "")
+                        .lines())
+                .containsExactlyInAnyOrder(
+                        "window_start,campaign,orders,revenue",
+                        "10:00:00Z,spring,2,55.50",
+                        "10:00:00Z,newsletter,1,12.00",
+                        "10:00:00Z,direct,1,8.00",
+                        "11:00:00Z,newsletter,1,60.00",
+                        "11:00:00Z,direct,1,15.00");
+    }
+
+    @Test
+    void lineItemsComeOutOneByOneWithTheirProducts() {
+        assertThat(run("line-items", Map.of()).toItsEnd().lines())
+                .containsExactlyInAnyOrder(
+                        "order_id,line,sku,name,total",
+                        "o1,1,mug,Stoneware mug,17.00",
+                        "o1,2,tea,Green tea,12.60",
+                        "o3,1,pot,Teapot,24.00",
+                        "o3,2,tray,,");
+    }
 }

@@ -121,10 +121,11 @@ class OutputsTest {
     }
 
     @Test
-    void explainShowsEachOutputAndWhySaysThatItCannot() {
+    void explainAndWhyShowEachOutput() {
         assertThat(desk.tenon("explain @p.yaml").succeeded().out())
                 .containsSubsequence("output every", "select: ", "output unpaid", "output paid", "to: file");
-        assertThat(desk.tenon("why @p.yaml --key o1").err()).contains("several outputs");
+        assertThat(desk.tenon("why @p.yaml --key o1").succeeded().out())
+                .contains("the output every", "the output paid");
         assertThat(desk.tenon("replay @p.yaml").err()).contains("--output with one of every, unpaid, paid");
     }
 

@@ -65,7 +65,7 @@ final class Rig implements Clock {
         String columns = "columns: {id: string, k: string, v: long, ts: timestamp}";
         StringBuilder file = new StringBuilder("name: p\nsources:\n");
         for (String source : List.of("a", "b", "c")) {
-            if (query.matches(".*(FROM|JOIN) " + source + "\\b.*")) {
+            if (query.matches(".*(FROM|JOIN) \\(?" + source + "\\b.*")) {
                 file.append("  %s: {%s, time: ts, watermark: 2s, from: {file: %s.jsonl}}\n"
                         .formatted(source, columns, source));
             }

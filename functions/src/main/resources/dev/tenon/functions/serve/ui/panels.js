@@ -13,12 +13,15 @@ import { amount, bytes, clock, count, percent, span } from "./figures.js";
  *   & {lateness?: {advice: {text: string, kept: number}[]}}} Feed
  * @typedef {{join: number, title: string, key: string, leftRows: number, rightRows: number, matchRateText: string,
  *   hotKeys: {key: string, share: number}[]}} Join
+ * @typedef {{kind: string, title: string, detail?: string, operator?: number, inputs: {from: number, rows: number}[],
+ *   rowsOut: number}} Vertex
  * @typedef {{name: string, source: string | null, rule: string, otherwise: string, breaches: number, failing: boolean}} Expectation
  * @typedef {{name: string, at: string, watermark: string | null, watermarkLagSeconds: number | null,
  *   health: "running" | "waiting" | "failing" | "stopped", problems: {cause: string, text: string}[],
  *   waitingFor: string | null, waiting: string[], stalled: boolean, results: number, unmatched: number,
  *   state: Size & {steady: Size | null, kept: (Size & {join: number})[]}, outbox: {bytes: number, setAside: number},
- *   sources: Record<string, Feed>, tables: Record<string, Feed>, from: string[], joins: Join[], expectations: Expectation[],
+ *   sources: Record<string, Feed>, tables: Record<string, Feed>, joins: Join[], expectations: Expectation[],
+ *   graph: Vertex[], operators: (Size & {operator: number})[],
  *   cost: {events: number} & Record<"processing" | "reads", Cost & {perMillionEvents: Cost | null}>,
  *   latest: Record<"late" | "rejected", Dropped[]>}} Status
  */
