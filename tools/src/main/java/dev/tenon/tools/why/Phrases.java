@@ -117,7 +117,8 @@ public final class Phrases {
     static String scan(Plan plan, Scan scan) {
         boolean isTwice = plan.scansOf(scan.feed()).stream()
                 .anyMatch(other -> !other.alias().equals(scan.alias()));
-        return scan.feed().name() + (isTwice ? " " + scan.alias() : "");
+        boolean isOwnName = scan.alias().equals(scan.feed().name()) && !Question.isChain(plan);
+        return scan.feed().name() + (isTwice && !isOwnName ? " " + scan.alias() : "");
     }
 
     /** Like {@link #scan}, but with a number if the plan has several scans of that name. */
