@@ -36,6 +36,7 @@ public sealed interface Input {
 
     /** An input that is a record, and not a signal. */
     sealed interface Data extends Input {
+        @Override
         Origin origin();
     }
 

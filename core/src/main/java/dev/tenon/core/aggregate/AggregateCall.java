@@ -76,7 +76,7 @@ public record AggregateCall(
             case COUNT, COUNT_IF -> new Count();
             case SUM, AVG, STDDEV_SAMP, STDDEV_POP, VAR_SAMP, VAR_POP -> new Moments(function, type());
             case MIN, MIN_BY, FIRST_VALUE -> new Extreme(this::compare);
-            case MAX, MAX_BY, LAST_VALUE -> new Extreme((one, other) -> compare(other, one));
+            case MAX, MAX_BY, LAST_VALUE -> new Extreme((first, second) -> compare(second, first));
             case ARRAY_AGG -> new Listing(this::compare, null);
             case LISTAGG -> new Listing(this::compare, separator);
             case BOOL_AND -> new Truths(true);

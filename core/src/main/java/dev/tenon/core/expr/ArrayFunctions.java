@@ -38,7 +38,7 @@ final class ArrayFunctions {
             case "ARRAY_CONTAINS" ->
                 strict(given, Type.BOOLEAN, arrayAndElement(given, 1), v -> {
                     boolean found = position(v[0], v[1]) > 0;
-                    return found || !hasNull(v[0]) ? Boolean.valueOf(found) : null;
+                    return (found || !hasNull(v[0])) ? Boolean.valueOf(found) : null;
                 });
             case "ARRAY_POSITION" -> strict(given, Type.LONG, arrayAndElement(given, 1), v -> position(v[0], v[1]));
             case "ARRAY_MIN" -> extreme(given, Values::compare);
@@ -164,7 +164,7 @@ final class ArrayFunctions {
             List<@Nullable Object> elements, boolean ascending, boolean nullsFirst) {
         List<@Nullable Object> sorted = new ArrayList<>(elements);
         sorted.sort((a, b) ->
-                (a == null || b == null ? nullsFirst : ascending) ? Values.compare(a, b) : Values.compare(b, a));
+                ((a == null || b == null) ? nullsFirst : ascending) ? Values.compare(a, b) : Values.compare(b, a));
         return Collections.unmodifiableList(sorted);
     }
 

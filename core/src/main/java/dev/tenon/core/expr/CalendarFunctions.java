@@ -139,7 +139,7 @@ final class CalendarFunctions {
 
     private static DayOfWeek dayOfWeek(String name) {
         for (DayOfWeek day : DayOfWeek.values()) {
-            if (name.length() == 2 || name.length() == 3
+            if ((name.length() == 2 || name.length() == 3)
                     ? day.name().startsWith(name)
                     : day.name().equals(name)) {
                 return day;

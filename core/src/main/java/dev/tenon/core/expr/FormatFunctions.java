@@ -100,7 +100,7 @@ final class FormatFunctions {
                     case LONG -> Long.valueOf(0);
                     case DOUBLE -> Double.valueOf(0);
                     case DECIMAL -> BigDecimal.ZERO;
-                    case BOOLEAN -> Boolean.FALSE;
+                    case BOOLEAN -> false;
                     case TIMESTAMP, DATE, ARRAY, MAP, STRUCT ->
                         throw new ArgumentError(
                                 Coercion.describe(value) + ", which FORMAT_STRING does not print",

@@ -3,13 +3,12 @@ package dev.tenon.core.expr;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Function;
 
 /** Replaces the slots of an expression. A call and its body share their arguments, so each is moved only once. */
 final class SlotMover {
     private final Function<Slot, Expr> to;
-    private final Map<Expr, Expr> moved = new IdentityHashMap<>();
+    private final IdentityHashMap<Expr, Expr> moved = new IdentityHashMap<>();
 
     SlotMover(Function<Slot, Expr> to) {
         this.to = to;

@@ -43,7 +43,8 @@ public final class Sizing {
     private final Map<String, Long> rowSizes;
     private final long delayMicros;
 
-    /*     * One input of an operator, or the ids that a source has seen.
+    /**
+     * One input of an operator, or the ids that a source has seen.
      *
      * @param node null for ids
      * @param feeds the names of those whose rows it holds

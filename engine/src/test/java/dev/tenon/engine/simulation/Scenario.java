@@ -173,7 +173,7 @@ final class Scenario {
     private long timeNear(int unit) {
         return traffic.firstMicros()
                 + (traffic.isCoarse()
-                        ? unit / 8 * 8 * traffic.unitMicros()
+                        ? unit / 8 * 8L * traffic.unitMicros()
                         : unit * traffic.unitMicros() + dice.oneOf(0, 0, 0, 0, -1, 1));
     }
 

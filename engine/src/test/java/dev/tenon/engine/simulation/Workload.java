@@ -9,6 +9,8 @@ import java.util.Set;
 /** A query to simulate, the rows that suit it, and what it must give. A result is its values, with commas between. */
 interface Workload {
     /**
+     * The rows that the sources send.
+     *
      * @param units how long the sources run, in units of {@code unitMicros}
      * @param isCoarse whether times fall on a few instants, so that rows, changes and watermarks often share one
      */

@@ -32,7 +32,7 @@ final class AggregatePlanner {
     private final int offset;
     private final List<Expr> keys = new ArrayList<>();
     private final List<AggregateCall> calls = new ArrayList<>();
-    private final Map<SqlNode, Integer> positions = new IdentityHashMap<>();
+    private final IdentityHashMap<SqlNode, Integer> positions = new IdentityHashMap<>();
     private @Nullable GroupWindow window;
 
     private AggregatePlanner(SelectBlock block) {
@@ -160,8 +160,7 @@ final class AggregatePlanner {
         List<String> known = new ArrayList<>();
         for (SqlNode.Aggregate written : SqlNode.find(block.laterExpressions(), SqlNode.Aggregate.class)) {
             AggregateCall call = bind(written, ofRows, byTime);
-            String text = call.text(
-                    expr -> expr.signature() + expr.slots().map(Slot::index).toList());
+            String text = call.text(Exprs::identity);
             if (!known.contains(text)) {
                 known.add(text);
                 calls.add(call);

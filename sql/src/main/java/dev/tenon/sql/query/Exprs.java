@@ -17,6 +17,11 @@ import org.jspecify.annotations.Nullable;
 final class Exprs {
     private Exprs() {}
 
+    /** Returns text that two expressions over the same rows share only if they compute the same. */
+    static String identity(Expr expr) {
+        return expr.signature() + expr.slots().map(Slot::index).toList();
+    }
+
     static List<Expr> conjuncts(Expr condition) {
         if (condition instanceof Constant constant && Objects.equals(constant.value(), true)) {
             return List.of();

@@ -124,7 +124,7 @@ record GroupWindow(String function, Expr time, Windowing windowing) {
 
     private boolean isSame(GroupWindow other) {
         return Grouping.isSame(time, other.time)
-                && (windowing instanceof Windowing.Session own && other.windowing instanceof Windowing.Session theirs
+                && ((windowing instanceof Windowing.Session own && other.windowing instanceof Windowing.Session theirs)
                         ? Grouping.isSame(own.gap(), theirs.gap())
                         : windowing.equals(other.windowing));
     }

@@ -22,14 +22,10 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Plans the calls with OVER of one SELECT. Those that share a PARTITION BY and an ORDER BY share a node. */
 final class OverPlanner {
-    private static final Function<Expr, String> EXACT =
-            expr -> expr.signature() + expr.slots().map(Slot::index).toList();
-
     private record Bound(SqlNode written, TimeOrder order, OverFunction function) {}
 
     private OverPlanner() {}
@@ -41,25 +37,26 @@ final class OverPlanner {
             OverFunctions.checkName(written.call());
             TimeOrder order = orderOf(over, block);
             Slot time = block.node().columns().get(order.time());
-            String identity = order.partition().stream().map(EXACT).toList() + order.text(block.node(), EXACT);
+            String identity = order.partition().stream().map(Exprs::identity).toList()
+                    + order.text(block.node(), Exprs::identity);
             byOrder.computeIfAbsent(identity, absent -> new ArrayList<>())
                     .add(new Bound(written, order, OverFunctions.bind(written.call(), over, time, block.binder())));
         }
         List<List<Bound>> groups = new ArrayList<>(byOrder.values());
         // A ROW_NUMBER that has its node to itself goes last, so that a filter on it reaches that node.
         groups.sort(Comparator.comparing(group -> group.stream().allMatch(each -> isRowNumber(each.function()))));
-        Map<SqlNode, Expr> columns = new IdentityHashMap<>();
+        IdentityHashMap<SqlNode, Expr> columns = new IdentityHashMap<>();
         Node node = block.node();
         for (List<Bound> group : groups) {
             Map<String, OverFunction> distinct = new LinkedHashMap<>();
-            group.forEach(each -> distinct.putIfAbsent(each.function().text(EXACT), each.function()));
+            group.forEach(each -> distinct.putIfAbsent(each.function().text(Exprs::identity), each.function()));
             List<String> texts = List.copyOf(distinct.keySet());
             int first = node.columns().size();
             node = new OverAggregate(0, node, group.get(0).order(), List.copyOf(distinct.values()), retentionOf(block));
             for (Bound each : group) {
                 columns.put(
                         each.written(),
-                        node.columns().get(first + texts.indexOf(each.function().text(EXACT))));
+                        node.columns().get(first + texts.indexOf(each.function().text(Exprs::identity))));
             }
         }
         block.advance(node, block.binder().resolving(columns::get));

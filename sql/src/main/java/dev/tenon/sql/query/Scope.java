@@ -16,7 +16,6 @@ import dev.tenon.core.value.Type;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -105,7 +104,7 @@ final class Scope {
                     member.fields().stream().map(field -> field.shifted(first)).toList()));
         }
         // A field must be the same object by both ways of naming it, since calls are equal only to themselves.
-        Map<Field, Field> placed = new IdentityHashMap<>();
+        IdentityHashMap<Field, Field> placed = new IdentityHashMap<>();
         for (int i = 0; i < added.members.size(); i++) {
             List<Field> before = names.members.get(i).fields();
             for (int j = 0; j < before.size(); j++) {

@@ -54,7 +54,7 @@ record Select(
         }
         Over base = resolve(
                 found.get(0).definition(),
-                known.stream().filter(window -> window != found.get(0)).toList());
+                known.stream().filter(window -> !window.equals(found.get(0))).toList());
         return new Over(
                 null,
                 over.partitionBy().isEmpty() ? base.partitionBy() : over.partitionBy(),

@@ -13,7 +13,6 @@ import dev.tenon.sql.query.SqlNode.Operator;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 
 /**
  * Plans the EXISTS and IN subqueries of one SELECT. One that is a conjunct of the WHERE becomes a semi or anti join.
@@ -34,7 +33,7 @@ final class SubqueryPlanner {
     private final FromPlanner from;
     private final List<Expr> passed;
     private final PlanContext context;
-    private final Map<SqlNode, Expr> answers = new IdentityHashMap<>();
+    private final IdentityHashMap<SqlNode, Expr> answers = new IdentityHashMap<>();
     private final ExpressionBinder binder;
 
     /** {@code passed} are the conjuncts that the rows of the FROM have passed. */

@@ -17,7 +17,6 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -32,7 +31,7 @@ final class WindowOverPlanner {
         List<SqlNode.Windowed> written = SqlNode.find(block.laterExpressions(), SqlNode.Windowed.class);
         // Ranks go last, so that a filter on one reaches its node.
         written.sort(Comparator.comparing(each -> rankingOf(each.call()) != null));
-        Map<SqlNode, Expr> columns = new IdentityHashMap<>();
+        IdentityHashMap<SqlNode, Expr> columns = new IdentityHashMap<>();
         Node first = block.node();
         for (SqlNode.Windowed each : written) {
             WindowOver node = nodeOf(each, block);
@@ -55,8 +54,7 @@ final class WindowOverPlanner {
     }
 
     private static String describe(WindowOver node) {
-        Function<Expr, String> spell =
-                expr -> expr.signature() + expr.slots().map(Slot::index).toList();
+        Function<Expr, String> spell = Exprs::identity;
         return node.ranking() + " " + node.partition().stream().map(spell).toList()
                 + node.order().stream().map(key -> key.text(spell)).toList()
                 + node.calls().stream().map(call -> call.text(spell)).toList();

@@ -94,7 +94,8 @@ class WindowPlanTests {
                 "WITH pairs, kept AS (SELECT * FROM pairs%s) SELECT COUNT(*) AS n FROM tumble(kept, paid) GROUP BY BOUNDS";
         QueryError error = assertThrows(QueryError.class, () -> plan(sql(query.formatted(""))));
         assertThat(error.cause())
-                .endsWith("is NULL where an outer join finds no partner, and the window of those rows would never end");
+                .endsWith(
+                        "is NULL where an outer join finds no partner, and the watermark would never pass those rows");
         assertThat(plan(sql(query.formatted(" WHERE paid IS NOT NULL"))).all(Windowed.class))
                 .hasSize(1);
         assertThat(plan(sql(query.formatted(" WHERE id <> ''"))).all(Windowed.class))

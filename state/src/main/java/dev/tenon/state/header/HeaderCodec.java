@@ -39,7 +39,9 @@ public final class HeaderCodec {
         out.named(header.feeds, feed -> write(out, feed));
         out.named(header.tables, table -> TableStateCodec.write(out, table));
         out.named(header.buffers, buffer -> write(out, buffer));
-if (format > FORMAT_OF_JOINS) { out.named(header.paged, paged -> write(out, paged)); }
+        if (format > FORMAT_OF_JOINS) {
+            out.named(header.paged, paged -> write(out, paged));
+        }
         out.named(header.numbers, out::signed);
         if (header.shards > 1) {
             out.each(header.channels.entrySet(), channel -> write(out.unsigned(channel.getKey()), channel.getValue()));
@@ -84,7 +86,9 @@ if (format > FORMAT_OF_JOINS) { out.named(header.paged, paged -> write(out, page
             header.tables.put(name, isOld ? TableStateCodec.readOld(in, greatest) : TableStateCodec.read(in));
         }
         in.named(header.buffers, () -> readBuffer(in, isOld));
-if (format > FORMAT_OF_JOINS) { in.named(header.paged, () -> readPaged(in)); }
+        if (format > FORMAT_OF_JOINS) {
+            in.named(header.paged, () -> readPaged(in));
+        }
         in.named(header.numbers, in::signed);
         for (int left = header.shards > 1 ? in.count() : 0; left > 0; left--) {
             read(in, header.channel(in.count()));
@@ -202,13 +206,13 @@ if (format > FORMAT_OF_JOINS) { in.named(header.paged, () -> readPaged(in)); }
     }
 
     private static void write(ByteWriter out, PagedState paged) {
-        out.oneByte(paged.kind.ordinal()).unsigned(paged.number).eightBytes(paged.changedBy);
+        out.oneByte(paged.kind.code).unsigned(paged.number).eightBytes(paged.changedBy);
         out.unsigned(paged.entries).unsigned(paged.bytes).unsigned(paged.lastPage);
         out.signed(paged.earliest).unsigned(paged.unsortedPages).unsigned(paged.unsorted);
     }
 
     private static PagedState readPaged(ByteReader in) {
-        PagedState paged = new PagedState(PagedState.Kind.values()[in.oneByte()]);
+        PagedState paged = new PagedState(PagedState.Kind.of(in.oneByte()));
         paged.number = in.unsigned();
         paged.changedBy = in.eightBytes();
         paged.entries = in.unsigned();

@@ -1,14 +1,29 @@
 package dev.tenon.state.header;
 
 import dev.tenon.core.plan.Stateful;
+import java.util.stream.Stream;
 
 /** What the header knows of one of an operator's keyed states or sets of timers. An empty one is not in the header. */
 public final class PagedState {
-    /** What the entries are. The order of the constants is stored. */
+    /** What the entries are. */
     public enum Kind {
-        KEYED,
-        EVENT_TIMERS,
-        RETENTION_TIMERS
+        KEYED(0),
+        EVENT_TIMERS(1),
+        RETENTION_TIMERS(2);
+
+        /** The number that is stored for it. */
+        final int code;
+
+        Kind(int code) {
+            this.code = code;
+        }
+
+        static Kind of(int code) {
+            return Stream.of(values())
+                    .filter(kind -> kind.code == code)
+                    .findFirst()
+                    .orElseThrow();
+        }
     }
 
     /** The value of {@link #earliest} while there are no timers. */
@@ -44,7 +59,7 @@ public final class PagedState {
      * has which number, so no other operator ever reads it.
      */
     public static String nameOf(Stateful node, Kind kind, String name) {
-        return prefixOf(node) + kind.ordinal() + name;
+        return prefixOf(node) + kind.code + name;
     }
 
     static String prefixOf(Stateful node) {
