@@ -9,6 +9,7 @@ import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.DateOrder;
 import dev.tenon.engine.decode.DecimalMark;
 import dev.tenon.engine.decode.FeedDecoder;
+import dev.tenon.engine.decode.FoundColumns;
 import dev.tenon.engine.decode.Notation;
 import dev.tenon.engine.decode.RecordLimits;
 import dev.tenon.engine.decode.RowDecoder;
@@ -48,6 +49,8 @@ final class CsvInputs implements FileFeed.Inputs {
 
     /** Null for a regular file, which can be read a second time instead. */
     private final @Nullable LookAhead lookAhead;
+
+    private boolean ended;
 
     private CsvInputs(
             Feed feed,
@@ -89,6 +92,7 @@ final class CsvInputs implements FileFeed.Inputs {
             row = records.next();
         }
         if (row == null) {
+            ended = true;
             return null;
         }
         Origin origin = new Origin.Offset(split, row.number());
@@ -112,6 +116,11 @@ final class CsvInputs implements FileFeed.Inputs {
             }
             return unreadable(origin, e.reason(), row);
         }
+    }
+
+    @Override
+    public Optional<String> absence() {
+        return ended ? FoundColumns.misspeltField(decoder.rows()) : Optional.empty();
     }
 
     private Map<String, String> added(CsvRecords.Row row) {

@@ -72,7 +72,10 @@ public final class DeduplicateOperator extends PartitionOperator {
     @Override
     public AdvanceResult advance(Progress progress, Consumer<Row> out) {
         AdvanceResult rows = super.advance(progress, out);
-        long clock = progress.watermark() >= Times.END ? Times.END : progress.retentionClock();
+        // The retention clock ends with the sources, but a temporal join can hold their rows until its table ends too.
+        long clock = progress.watermark() >= Times.END
+                ? Times.END
+                : Math.min(progress.retentionClock(), context.nowMicros());
         List<Timers.Timer> expired = expiries.takeDue(clock);
         expired.forEach(timer -> state.want(timer.key()));
         context.fetch();

@@ -177,6 +177,11 @@ public record AsOfJoin(
     }
 
     @Override
+    public boolean keepsKeysForEver() {
+        return furthestMicros.isEmpty();
+    }
+
+    @Override
     public long keepMicros() {
         return Math.max(
                 0, Math.max(lagMicros(Side.LEFT), lagMicros(Side.RIGHT)) + furthestMicros.orElse(nearestMicros));

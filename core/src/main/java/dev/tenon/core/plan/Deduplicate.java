@@ -55,6 +55,11 @@ public record Deduplicate(int number, Node input, TimeOrder order, OptionalLong 
     }
 
     @Override
+    public boolean keepsKeysForEver() {
+        return retentionMicros.isEmpty() && timeInKey() == null;
+    }
+
+    @Override
     public long keepMicros() {
         return Math.max(retentionMicros.orElse(0), lagMicros());
     }

@@ -77,6 +77,11 @@ public record OverAggregate(
     }
 
     @Override
+    public boolean keepsKeysForEver() {
+        return reachMicros().isEmpty() && timeInKey() == null;
+    }
+
+    @Override
     public long keepMicros() {
         return Math.max(0, lagMicros() + reachMicros().orElse(0));
     }

@@ -39,6 +39,11 @@ public sealed interface Stateful extends Node permits Join, AsOfJoin, Unnest, Wi
     /** For how long it keeps rows by the wall clock; empty if the clock plays no part. */
     OptionalLong retentionMicros();
 
+    /** Whether it keeps something of every key that it has seen, which no watermark or retention removes. */
+    default boolean keepsKeysForEver() {
+        return false;
+    }
+
     /** Whether it waits for the watermark, so that the rows which reach it can be late. */
     boolean usesEventTime();
 

@@ -73,6 +73,10 @@ public final class ColumnReader {
         return nested == null || column.isOptional() ? Stream.empty() : nested.misspeltFields();
     }
 
+    boolean isInOptionalColumn() {
+        return parent == null ? column.isOptional() : parent.isInOptionalColumn();
+    }
+
     /** The reader of the array, map or struct that this one reads a part of; null if it reads a whole column. */
     public @Nullable ColumnReader parent() {
         return parent;

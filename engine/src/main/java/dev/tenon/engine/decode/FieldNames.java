@@ -53,6 +53,12 @@ public final class FieldNames {
                 .min(Comparator.comparingInt(candidate -> edits(target, essence(candidate))));
     }
 
+    /** Whether at most a third of the letters differ, which is closer than {@link #nearest} asks. */
+    static boolean isSlipFor(String name, String other) {
+        String wanted = essence(name);
+        return other.length() <= LONGEST_COMPARED && edits(wanted, essence(other)) <= wanted.length() / 3;
+    }
+
     private static boolean isLike(String a, String b) {
         return a.contains(b) || b.contains(a) || edits(a, b) <= (Math.max(a.length(), b.length()) + 1) / 2;
     }

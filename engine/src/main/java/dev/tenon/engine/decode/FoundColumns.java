@@ -41,13 +41,18 @@ public final class FoundColumns {
         absent.removeIf(reader -> row[reader.position()] != null && row[reader.position()] != FieldTree.Null.PARENT);
     }
 
+    /** Returns the cause and the fix, if the records decoded so far show that a struct's field is misspelt. */
+    public static Optional<String> misspeltField(RowDecoder decoder) {
+        return decoder.columns().stream()
+                .flatMap(reader -> reader.misspeltFields()
+                        .map(cause -> cause + "\n  correct the field's name, or " + reader.howToMakeOptional()))
+                .findFirst();
+    }
+
     /** The cause and the fix, if there were rows and some column, or a misspelt field, was in none of them. */
     public Optional<String> absence() {
         if (firstFields == null || absent.isEmpty()) {
-            return decoder.columns().stream()
-                    .flatMap(reader -> reader.misspeltFields()
-                            .map(cause -> cause + "\n  correct the field's name, or " + reader.howToMakeOptional()))
-                    .findFirst();
+            return misspeltField(decoder);
         }
         List<String> unused = new ArrayList<>(firstFields);
         decoder.columns().stream()

@@ -9,6 +9,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -116,6 +117,9 @@ final class NestedReader {
         if (!absent.isEmpty()) {
             note(record, values);
         }
+        if (Arrays.stream(values).allMatch(Objects::isNull)) {
+            refuseIfMisnamed(record);
+        }
         for (int i = 0; i < values.length; i++) {
             if (values[i] instanceof BadRow refusal) {
                 throw at("." + type.fields().get(i).name(), refusal);
@@ -124,6 +128,23 @@ final class NestedReader {
             }
         }
         return unlessUnavailable(Arrays.asList(values), Values.list(Arrays.asList(values)));
+    }
+
+    /**
+     * Refuses an object that has none of the declared fields, as a record with none of the columns is refused. An
+     * object may well have only fields that are not wanted, so one of them must also look like a declared one.
+     */
+    private void refuseIfMisnamed(TypedRecord record) throws BadRow {
+        for (Type.Field field : type.fields()) {
+            Optional<String> near = record.names().stream()
+                    .filter(name -> FieldNames.isSlipFor(field.name(), name))
+                    .findFirst();
+            if (near.isPresent() && !whole.isInOptionalColumn()) {
+                throw new BadRow(
+                        "column %s: the object has none of the declared fields, but has %s; correct the name of the field %s, or add optional: true to the column"
+                                .formatted(whole.column().name(), ColumnErrors.shown(near.get()), field.name()));
+            }
+        }
     }
 
     /** A database leaves a value out of a change as a whole, and marks that with a placeholder inside it. */

@@ -1,5 +1,6 @@
 package dev.tenon.engine.pipeline;
 
+import dev.tenon.core.plan.Stateful;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Table;
 import dev.tenon.core.table.TableChange;
@@ -29,12 +30,16 @@ final class AdmissionControl {
     private final EngineContext context;
     private final Shard shard;
     private final List<Shard> all;
+    private final List<Stateful> keepingKeys;
     private final Map<String, Long> refusedUntil = new ConcurrentHashMap<>();
 
     AdmissionControl(EngineContext context, Shard shard, List<Shard> all) {
         this.context = context;
         this.shard = shard;
         this.all = all;
+        this.keepingKeys = context.pipeline().plan().all(Stateful.class).stream()
+                .filter(Stateful::keepsKeysForEver)
+                .toList();
     }
 
     /** Throws if the batch is refused. Inputs that move the watermark may pass, or a full state would never empty. */
@@ -49,6 +54,7 @@ final class AdmissionControl {
         headers(header).forEach(each -> Pause.check(context.pipeline(), each));
         if (batch.stream().anyMatch(AdmissionControl::addsRow)) {
             checkTables(header);
+            checkKeys(header);
         }
         String behind = whySinkIsBehind();
         if (behind != null && (!sources.isEmpty() || batch.stream().anyMatch(Input.MarkReached.class::isInstance))) {
@@ -78,6 +84,24 @@ final class AdmissionControl {
             throw PauseSignal.because(
                     "its tables alone take more than the state's limit of %d bytes; raise TENON_MAX_STATE_BYTES (--max-state), or declare fewer columns"
                             .formatted(context.settings().maxStateBytes()));
+        }
+    }
+
+    /**
+     * Pauses the pipeline if keys that are kept for ever have outgrown the limit, since the source that moves the
+     * watermark is never refused. Their state also has the rows that wait for the watermark. Those may fill the limit
+     * while another source is silent, so the keys are allowed half as much again.
+     */
+    private void checkKeys(Header header) {
+        long limit = context.settings().maxStateBytes();
+        long bytes = headers(header)
+                .flatMap(each -> keepingKeys.stream().flatMap(node -> each.pagedOf(node).stream()))
+                .mapToLong(paged -> paged.bytes)
+                .sum();
+        if (bytes - limit > limit / 2) {
+            throw PauseSignal.because(
+                    "the keys that it keeps for ever have outgrown the state's limit of %d bytes; raise TENON_MAX_STATE_BYTES (--max-state), or bound the step that tenon explain says keeps them"
+                            .formatted(limit));
         }
     }
 

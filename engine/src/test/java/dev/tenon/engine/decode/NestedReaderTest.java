@@ -72,12 +72,21 @@ class NestedReaderTest {
         RowDecoder decoder = new RowDecoder(Schema.of(List.of(Column.of("v", type))));
         FoundColumns found = new FoundColumns(decoder);
 
-        decoder.decode(JsonRecord.of("{\"v\":[{\"price\":1}]}".getBytes(UTF_8)), FeedDecoder.NO_ATTRIBUTES);
+        decoder.decode(
+                JsonRecord.of("{\"v\":[{\"price\":1,\"note\":null}]}".getBytes(UTF_8)), FeedDecoder.NO_ATTRIBUTES);
         assertThat(found.absence().orElseThrow())
                 .startsWith("no record has the field prise in the column v\n  did you mean price?");
 
         decoder.decode(JsonRecord.of("{\"v\":[{\"prise\":null}]}".getBytes(UTF_8)), FeedDecoder.NO_ATTRIBUTES);
         assertThat(found.absence()).isEmpty();
+    }
+
+    @Test
+    void anObjectWithNoDeclaredFieldIsRefusedIfItHasASimilarOne() {
+        assertThat(ofJson("array<struct<prise: long>>", "[{'price':1}]"))
+                .startsWith("column v[0]: the object has none of the declared fields, but has price");
+        assertThat(ofJson("struct<name: long>", "{'date':1}")).isEqualTo("{'name':null}");
+        assertThat(ofJson("struct<prise: long>", "{'prise':null,'price':1}")).isEqualTo("{'prise':null}");
     }
 
     @Test

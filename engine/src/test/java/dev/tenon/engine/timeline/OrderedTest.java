@@ -1,10 +1,16 @@
 package dev.tenon.engine.timeline;
 
 import static dev.tenon.engine.timeline.Event.end;
+import static dev.tenon.engine.timeline.Event.ready;
 import static dev.tenon.engine.timeline.Event.row;
+import static dev.tenon.engine.timeline.Event.update;
 import static dev.tenon.engine.timeline.WindowQueries.file;
 
+import dev.tenon.engine.EngineSettings;
 import dev.tenon.state.Backend;
+import dev.tenon.state.Refusal;
+import java.time.Duration;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
@@ -100,6 +106,38 @@ class OrderedTest {
                 .send(row("a3", 200).value("x"), end("a"))
                 .tick()
                 .expect("a3");
+    }
+
+    @Test
+    void aKeyIsRememberedAfterTheSourcesEndWhileATemporalJoinStillHoldsRows() {
+        String query = FIRSTS.replace("id FROM a", "a.id FROM a JOIN t FOR SYSTEM_TIME AS OF a.ts ON t.k = a.k")
+                .replace("v ORDER BY ts", "a.v ORDER BY a.ts");
+        Timeline.on(backend, "retention: 60s\nshards: " + shards + "\n" + file(query, 0))
+                .send(update(1, "old", 0), ready(), update(1, "new", 5))
+                .send(row("a1", 1).value("x"), row("a2", 9).value("x"), end("a"))
+                .tick()
+                .expect("a1")
+                .send(end("t"))
+                .tick()
+                .expectNothing()
+                .expectStateRows(0);
+    }
+
+    @Test
+    void keysThatAreKeptForEverStopThePipelineOnceTheyOutgrowTheLimit() {
+        Timeline timeline = timeline(FIRSTS).with(Settings.of(Duration.ZERO, Duration.ZERO, 2_000, Long.MAX_VALUE));
+        timeline.expectRefusal(
+                it -> IntStream.range(0, 20)
+                        .forEach(i -> it.send(row("a" + i, i).value(i + "x".repeat(500)))
+                                .tick()),
+                Refusal.Reason.PAUSED,
+                "keeps for ever",
+                "--max-state");
+        timeline.with(EngineSettings.DEFAULT)
+                .resume(false)
+                .send(row("a-last", 30).value("y"), end("a"))
+                .tick()
+                .expectStateRows(0);
     }
 
     @Test

@@ -1,5 +1,8 @@
 package dev.tenon.tools.change;
 
+import dev.tenon.core.plan.Node;
+import dev.tenon.core.plan.Scan;
+import dev.tenon.core.plan.Union;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.value.Timestamps;
 import dev.tenon.state.Stores;
@@ -19,6 +22,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -134,8 +138,8 @@ public final class CutoverCommand implements Subcommand {
             throw named.hasNoStateIn(state);
         }
         Optional<Feed> first = named.pipeline().stream()
-                .flatMap(pipeline -> pipeline.byOutput().stream())
-                .map(one -> one.plan().firstFeed())
+                .flatMap(pipeline -> pipeline.plan().results().stream())
+                .flatMap(CutoverCommand::firstFeeds)
                 .filter(feed -> feed.time().isEmpty())
                 .findFirst();
         if (first.isPresent()) {
@@ -143,5 +147,15 @@ public final class CutoverCommand implements Subcommand {
                     .formatted(named.name(), first.get().name()));
         }
         return side;
+    }
+
+    /** Returns the feeds that give a node's rows their time: its first, or the first of each branch of a union. */
+    private static Stream<Feed> firstFeeds(Node node) {
+        if (node instanceof Scan scan) {
+            return Stream.of(scan.feed());
+        }
+        List<Node> inputs =
+                node instanceof Union ? node.inputs() : node.inputs().subList(0, 1);
+        return inputs.stream().flatMap(CutoverCommand::firstFeeds);
     }
 }

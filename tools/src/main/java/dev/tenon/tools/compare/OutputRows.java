@@ -1,6 +1,7 @@
 package dev.tenon.tools.compare;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.To;
 import dev.tenon.engine.connector.ReadableSink;
 import dev.tenon.tools.cli.Failure;
@@ -20,9 +21,7 @@ public record OutputRows(ReadableSink place) {
     /** Resolves a file, a Delta folder, {@code kafka://HOST:PORT/TOPIC}, or a pipeline file's {@code to}. */
     static OutputRows named(String text, Terminal terminal) {
         To place = Connectors.locate(text)
-                .orElseGet(() -> text.matches("(?is).*\\.ya?ml")
-                        ? PipelineFiles.load(Path.of(text), terminal).to()
-                        : new To.File(text));
+                .orElseGet(() -> text.matches("(?is).*\\.ya?ml") ? targetOf(text, terminal) : new To.File(text));
         OutputRows rows = of(place)
                 .orElseThrow(
                         () -> Failure.wrongCall(
@@ -32,6 +31,14 @@ public record OutputRows(ReadableSink place) {
             throw Failure.wrongCall(rows + " does not exist: check its name");
         }
         return rows;
+    }
+
+    private static To targetOf(String file, Terminal terminal) {
+        Pipeline pipeline = PipelineFiles.load(Path.of(file), terminal);
+        if (pipeline.outputs().size() > 1) {
+            throw Failure.wrongCall(file + " has several outputs: name the file, topic or table of one of them");
+        }
+        return pipeline.to();
     }
 
     /** Returns the rows at a place, or empty for a sink that cannot be read back. */

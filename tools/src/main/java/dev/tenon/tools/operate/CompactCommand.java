@@ -10,6 +10,8 @@ import dev.tenon.tools.wiring.PipelineFiles;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -36,7 +38,10 @@ public final class CompactCommand implements Subcommand {
     @Override
     public void run(Terminal terminal) {
         long targetBytes = OptionValues.size("--target-size", targetSize);
-        String path = folder(terminal);
+        folders(terminal).forEach(path -> compact(path, targetBytes, terminal));
+    }
+
+    private void compact(String path, long targetBytes, Terminal terminal) {
         if (commitStaged) {
             terminal.print("%s: committed %,d staged rows\n".formatted(path, DeltaTables.commitStaged(path)));
         }
@@ -48,13 +53,17 @@ public final class CompactCommand implements Subcommand {
                                 .formatted(path, done.removed(), done.added(), done.version()));
     }
 
-    private String folder(Terminal terminal) {
+    private List<String> folders(Terminal terminal) {
         if (!Files.isRegularFile(table)) {
-            return table.toString();
+            return List.of(table.toString());
         }
-        if (PipelineFiles.load(table, terminal).to() instanceof DeltaTo to) {
-            return to.path();
+        List<String> folders = PipelineFiles.load(table, terminal)
+                .resultSinks()
+                .flatMap(to -> to instanceof DeltaTo delta ? Stream.of(delta.path()) : Stream.empty())
+                .toList();
+        if (folders.isEmpty()) {
+            throw Failure.wrongCall(table + " does not write to a Delta table: name the table's folder instead");
         }
-        throw Failure.wrongCall(table + " does not write to a Delta table: name the table's folder instead");
+        return folders;
     }
 }

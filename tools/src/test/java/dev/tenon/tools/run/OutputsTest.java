@@ -87,6 +87,8 @@ class OutputsTest {
         desk.tenon("run @p.yaml").succeeded();
         desk.tenon("compare @paid @expected.jsonl").succeeded();
         desk.tenon("compare @every @orders.jsonl").succeeded();
+        assertThat(desk.tenon("compare @p.yaml @orders.jsonl").err()).contains("has several outputs: name the file");
+        assertThat(desk.tenon("compact @p.yaml").succeeded().out()).contains("every: ", "paid: ");
     }
 
     @Test
