@@ -132,6 +132,27 @@ class OutputsTest {
     }
 
     @Test
+    void theWaitingResultsOfARemovedOutputAreKeptUntilItIsBack() {
+        String file = FEEDS + "outputs:\n  every: {query: SELECT id FROM orders, to: {file: every.csv}}\n";
+        String extra = "  extra: {query: SELECT id FROM payments, to: %s}\n";
+        String call = "run @p.yaml --available-now --state @state";
+        desk.write("p.yaml", file + extra.formatted("{cloudevents: {type: extra}}"));
+        assertThat(desk.tenon(call, Map.of("TENON_AWAIT_SINK", "true")).status())
+                .isOne();
+
+        assertThat(desk.write("p.yaml", file).tenon(call).err()).contains("no longer in the pipeline");
+        assertThat(desk.tenon("dead-letters @p.yaml --state @state").succeeded().lines())
+                .hasSize(2)
+                .allMatch(letter -> letter.contains("\"output\":\"extra\""));
+
+        desk.write("p.yaml", file + extra.formatted("{file: extra.csv}"));
+        desk.tenon("dead-letters @p.yaml --state @state --resend").succeeded();
+        desk.tenon(call).succeeded();
+        assertThat(desk.read("extra.csv")).containsExactlyInAnyOrder("id", "o1", "o3");
+        assertThat(desk.read("every.csv")).containsExactly("id", "o1", "o2", "o3");
+    }
+
+    @Test
     void manifestsBindASinkIfAnyOutputPostsAndRefuseAFileOrAPassword() {
         String posted = """
                 name: shop
