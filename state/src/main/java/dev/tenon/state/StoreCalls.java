@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param transport takes a request to {@link #answer}, and brings back the reply
  */
+@SuppressWarnings("EnumOrdinal") // A constant is sent as its position, so a new one goes last.
 record StoreCalls(UnaryOperator<byte[]> transport, int shard, int shards) implements Store {
     /** Rises whenever a request or a reply changes its form. */
     static final int VERSION = 1;
