@@ -3,6 +3,7 @@ package dev.tenon.core.expr;
 import dev.tenon.core.value.Type;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,7 +30,27 @@ public final class WindowStruct {
     /** Returns the column that a field of such a struct is, or null if this is no such field. */
     public static @Nullable Expr field(Expr struct, String name) {
         int index = List.of("start", "end").indexOf(name.toLowerCase(Locale.ROOT));
-        return index < 0 || boundsOf(struct).isEmpty() ? null : boundsOf(struct).get(index);
+        return index < 0 || startAndEnd(struct).isEmpty()
+                ? null
+                : startAndEnd(struct).get(index);
+    }
+
+    /** Apart from a GROUP BY, {@code window(ts, size)} is only its start, from which the end follows. */
+    private static List<Expr> startAndEnd(Expr window) {
+        return window instanceof Call start && start.op() == Op.TUMBLE
+                ? List.of(start, Arithmetic.plus(start, start.arguments().get(1)))
+                : boundsOf(window);
+    }
+
+    /** Returns the COALESCE of two values. That of two such structs is one too, so that its bounds stay event times. */
+    public static Expr coalesce(Expr left, Expr right) {
+        List<Expr> one = boundsOf(left);
+        List<Expr> other = boundsOf(right);
+        return one.isEmpty() || other.isEmpty()
+                ? Logic.coalesce(List.of(left, right))
+                : of(IntStream.range(0, one.size())
+                        .mapToObj(i -> Logic.coalesce(List.of(one.get(i), other.get(i))))
+                        .toList());
     }
 
     /** Spark's {@code window_time}. */
@@ -42,15 +63,17 @@ public final class WindowStruct {
         return boundsOf(struct).get(2);
     }
 
-    /** Returns the equalities of the bounds of two such structs, or null unless both are one. */
+    /** Returns the equalities of the bounds of two windows, or null unless both are one and either is such a struct. */
     static @Nullable Expr equality(Expr left, Expr right) {
-        if (boundsOf(left).isEmpty() || boundsOf(right).isEmpty()) {
+        if (boundsOf(left).isEmpty() && boundsOf(right).isEmpty()) {
             return null;
         }
-        return Logic.and(List.of(
-                Comparisons.compare(
-                        Op.EQUAL, boundsOf(left).get(0), boundsOf(right).get(0)),
-                Comparisons.compare(
-                        Op.EQUAL, boundsOf(left).get(1), boundsOf(right).get(1))));
+        List<Expr> one = startAndEnd(left);
+        List<Expr> other = startAndEnd(right);
+        return one.isEmpty() || other.isEmpty()
+                ? null
+                : Logic.and(List.of(
+                        Comparisons.compare(Op.EQUAL, one.get(0), other.get(0)),
+                        Comparisons.compare(Op.EQUAL, one.get(1), other.get(1))));
     }
 }

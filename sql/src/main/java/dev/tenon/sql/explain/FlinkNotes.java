@@ -1,13 +1,22 @@
 package dev.tenon.sql.explain;
 
+import dev.tenon.core.aggregate.AggregateCall;
+import dev.tenon.core.aggregate.AggregateFunction;
 import dev.tenon.core.expr.Expr;
 import dev.tenon.core.expr.FlinkDifferences;
+import dev.tenon.core.plan.Node;
+import dev.tenon.core.plan.OverAggregate;
+import dev.tenon.core.plan.OverFunction;
+import dev.tenon.core.plan.WindowAggregate;
+import dev.tenon.core.plan.WindowOver;
 import dev.tenon.core.spec.Column;
 import dev.tenon.core.spec.Expectation;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.value.Type;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Where a pipeline's own expressions would give another answer in Flink. */
 final class FlinkNotes {
@@ -29,7 +38,25 @@ final class FlinkNotes {
                 all.add(check.condition());
             }
         }
-        List<String> notes = FlinkDifferences.in(all);
+        List<String> notes = new ArrayList<>(FlinkDifferences.in(all));
+        pipeline.plan().nodes().stream()
+                .flatMap(FlinkNotes::aggregatesOf)
+                .filter(call -> call.function() == AggregateFunction.AVG
+                        && call.arguments().get(0).type() == Type.LONG)
+                .findFirst()
+                .ifPresent(call ->
+                        notes.add(call.text(Expr::sql) + " has a fraction; in Flink the average of integers is whole"));
         return notes.isEmpty() ? "" : "\n" + new Tree("as in Spark, and unlike Flink", notes, List.of()).draw();
+    }
+
+    private static Stream<AggregateCall> aggregatesOf(Node node) {
+        if (node instanceof OverAggregate over) {
+            return over.functions().stream()
+                    .filter(OverFunction.Aggregate.class::isInstance)
+                    .map(function -> ((OverFunction.Aggregate) function).call());
+        }
+        return node instanceof WindowAggregate grouped
+                ? grouped.calls().stream()
+                : node instanceof WindowOver over ? over.calls().stream() : Stream.empty();
     }
 }

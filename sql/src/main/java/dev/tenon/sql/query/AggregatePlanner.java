@@ -51,14 +51,26 @@ final class AggregatePlanner {
         block.advance(grouping.node(), planner.ofRows.resolving(node -> planner.resolve(node, grouping)));
     }
 
-    static Relation distinct(Relation selected, Token distinct) {
+    /** Groups rows by all their fields. The results of the calls are the last columns of the new rows. */
+    static Relation distinct(Relation selected, Token distinct, List<AggregateCall> calls) {
         List<Expr> keys = Grouping.plain(
                 selected.fields().stream().map(Scope.Field::value).toList());
-        if (distinct.is("UNION") && WindowColumn.closing(selected.node(), keys) == null) {
-            throw Unsupported.updating(distinct.offset(), "UNION", "write UNION ALL");
+        if (WindowColumn.closing(selected.node(), keys) == null) {
+            String inWindows = inWindows(selected.node(), "select");
+            throw Unsupported.updating(
+                    distinct.offset(),
+                    distinct.key() + " with no window",
+                    switch (distinct.key()) {
+                        case "DISTINCT" ->
+                            "for the first row of each key, write QUALIFY ROW_NUMBER() OVER (PARTITION BY k ORDER BY ts) = 1";
+                        case "UNION" -> "write UNION ALL";
+                        case "INTERSECT" -> "write WHERE EXISTS (SELECT ...), with a time bound";
+                        default -> "write WHERE NOT EXISTS (SELECT ...), with a time bound";
+                    },
+                    "or " + inWindows);
         }
-        Slot closing = closing(selected.node(), keys, distinct.offset(), "DISTINCT", "select");
-        Grouping grouping = Grouping.ofAssigned(selected.node(), closing, keys, List.of());
+        Slot closing = closing(selected.node(), keys, distinct.offset(), distinct.key());
+        Grouping grouping = Grouping.ofAssigned(selected.node(), closing, keys, calls);
         return new Relation(
                 grouping.node(),
                 selected.fields().stream()
@@ -121,7 +133,7 @@ final class AggregatePlanner {
                 plain.add(block.column(key));
             }
         }
-        Slot closing = closing(block.node(), plain, offset, keys.isEmpty() ? "an aggregate" : "GROUP BY", "group by");
+        Slot closing = closing(block.node(), plain, offset, keys.isEmpty() ? "an aggregate" : "GROUP BY");
         addCalls(timeOfRows(new Lineage(block.node(), closing.index())));
         return Grouping.ofAssigned(block.node(), closing, plain, calls);
     }
@@ -140,19 +152,18 @@ final class AggregatePlanner {
                 .orElse(null);
     }
 
-    private static Slot closing(Node node, List<Expr> keys, int offset, String what, String verb) {
+    private static Slot closing(Node node, List<Expr> keys, int offset, String what) {
         Slot closing = WindowColumn.closing(node, keys);
         if (closing != null) {
             PaddedTimes.refuse(node, closing.index(), offset);
             return closing;
         }
+        throw Unsupported.updating(offset, what + " with no window", inWindows(node, "group by"));
+    }
+
+    private static String inWindows(Node node, String verb) {
         boolean hasWindows = WindowColumn.closing(node, List.copyOf(node.columns())) != null;
-        throw Unsupported.updating(
-                offset,
-                what + " with no window",
-                hasWindows
-                        ? verb + " window_start and window_end too"
-                        : "read FROM " + WINDOWED + ", and " + verb + " window_start and window_end too");
+        return (hasWindows ? "" : "read FROM " + WINDOWED + ", and ") + verb + " window_start and window_end too";
     }
 
     private void addCalls(@Nullable Slot time) {
@@ -176,7 +187,8 @@ final class AggregatePlanner {
             return grouping.resultOf(position);
         }
         Expr bound = window == null ? null : window.resolve(node, grouping.window(), arguments);
-        boolean isColumn = node instanceof SqlNode.Name || node instanceof SqlNode.Column;
+        boolean isColumn =
+                node instanceof SqlNode.Name || node instanceof SqlNode.Column || node instanceof SqlNode.Subquery;
         if (bound != null || (!isColumn && keys.stream().allMatch(Slot.class::isInstance))) {
             return bound;
         }

@@ -14,9 +14,6 @@ import java.util.Set;
 final class CallParser {
     private static final String TYPES = "use STRING, BIGINT, DOUBLE, DECIMAL, BOOLEAN, TIMESTAMP, DATE or JSON";
 
-    /** Aggregates that are not supported. They are read as such, so that the error can name them. */
-    private static final Set<String> OTHER_AGGREGATES = Set.of("COLLECT", "MEDIAN", "PERCENTILE");
-
     /** The functions that mean nothing without OVER. */
     private static final Set<String> ANALYTIC = Set.of(
             "ROW_NUMBER", "RANK", "DENSE_RANK", "PERCENT_RANK", "CUME_DIST", "NTILE", "NTH_VALUE", "LAG", "LEAD");
@@ -37,7 +34,6 @@ final class CallParser {
         int offset = function.offset();
         Unsupported.checkFunction(name, offset);
         if (Aggregates.named(name) != null
-                || OTHER_AGGREGATES.contains(name)
                 || ANALYTIC.contains(name)
                 || tokens.peek().is("DISTINCT")) {
             return aggregate(name, offset);

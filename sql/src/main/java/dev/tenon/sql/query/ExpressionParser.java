@@ -189,7 +189,11 @@ final class ExpressionParser {
             test = operation(Operator.NULL_SAFE_EQUAL, offset, value, sum());
             negated = !negated;
         } else {
-            throw tokens.expected("NULL, TRUE, FALSE or DISTINCT FROM after IS", "to compare two values, write =");
+            throw tokens.expected(
+                    "NULL, TRUE, FALSE or DISTINCT FROM after IS",
+                    tokens.peek().is("JSON")
+                            ? "write TRY_CAST(text AS JSON) IS NOT NULL"
+                            : "to compare two values, write =");
         }
         return negated ? operation(Operator.NOT, offset, test) : test;
     }

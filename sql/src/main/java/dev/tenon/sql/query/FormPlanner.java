@@ -13,6 +13,7 @@ import dev.tenon.core.plan.Scan;
 import dev.tenon.core.plan.Side;
 import dev.tenon.core.plan.Stateful;
 import dev.tenon.core.plan.TimeBound;
+import dev.tenon.core.plan.WindowColumn;
 import dev.tenon.core.spec.Source;
 import dev.tenon.core.spec.Table;
 import java.time.Duration;
@@ -107,6 +108,9 @@ final class FormPlanner {
         Map<Expr, TimeConstraint> constraints = new LinkedHashMap<>();
         for (Expr conjunct : comparisons) {
             TimeConstraint constraint = TimeConstraint.of(conjunct, this::timeSide);
+            if (constraint == null) {
+                constraint = inWindow(conjunct);
+            }
             if (constraint != null) {
                 constraints.put(conjunct, constraint);
             }
@@ -131,6 +135,34 @@ final class FormPlanner {
         return new Choice(
                 new JoinForm.Interval(anchors.left().index(), anchors.right().index() - width, bound),
                 constraints.keySet());
+    }
+
+    /** Reads {@code TUMBLE(ts, size) = window_start}, which puts a time at most that size after the start. */
+    private @Nullable TimeConstraint inWindow(Expr conjunct) {
+        if (!(conjunct instanceof Call equality && equality.op() == Op.EQUAL)) {
+            return null;
+        }
+        for (int first = 0; first < 2; first++) {
+            if (equality.arguments().get(first) instanceof Call call
+                    && call.op() == Op.TUMBLE
+                    && call.arguments().get(0) instanceof Slot time
+                    && call.arguments().get(1) instanceof Interval size
+                    && size.micros() <= TimeRange.WIDEST_MICROS
+                    && equality.arguments().get(1 - first) instanceof Slot start) {
+                long most = size.micros() - 1;
+                if (timeSide(start) == Side.LEFT
+                        && timeSide(time) == Side.RIGHT
+                        && WindowColumn.of(left, start.index()) != null) {
+                    return new TimeConstraint(start, time, TimeRange.atLeast(0).and(TimeRange.atMost(most)), false);
+                } else if (timeSide(time) == Side.LEFT
+                        && timeSide(start) == Side.RIGHT
+                        && WindowColumn.of(right, start.index() - width) != null) {
+                    return new TimeConstraint(
+                            time, start, TimeRange.atLeast(-most).and(TimeRange.atMost(0)), false);
+                }
+            }
+        }
+        return null;
     }
 
     private QueryError unbounded(@Nullable Anchors anchors, TimeRange range) {

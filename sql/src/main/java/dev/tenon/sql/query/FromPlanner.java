@@ -25,6 +25,9 @@ final class FromPlanner {
     private final ExpressionBinder binder;
     private final List<JoinInput> inputs = new ArrayList<>();
     private final List<JoinStep> steps = new ArrayList<>();
+    /** The parts of inner joins' ONs that have subqueries. They are tested with the WHERE, which gives the same rows. */
+    private final List<SqlNode> deferred = new ArrayList<>();
+
     private int width;
 
     FromPlanner(FromItem from, PlanContext context) {
@@ -76,6 +79,13 @@ final class FromPlanner {
         return inputs.stream().map(JoinInput::name).collect(Collectors.joining("+"));
     }
 
+    /** Returns the conditions that are left for the joined rows, given the WHERE as written. */
+    WhereClause where(@Nullable SqlNode written) {
+        WhereClause where = WhereClause.of(written);
+        where.withSubqueries().addAll(0, deferred);
+        return where;
+    }
+
     /** Returns the joined rows for which all the conjuncts hold. */
     Node plan(List<Expr> where) {
         Pushdown pushed = Pushdown.of(steps, where);
@@ -124,6 +134,12 @@ final class FromPlanner {
     }
 
     private void join(Planned planned, JoinInput right, JoinType type, JoinClause clause) {
+        if (!deferred.isEmpty() && type.emitsUnmatched(Side.RIGHT)) {
+            throw Unsupported.of(
+                    deferred.get(0).offset(),
+                    "a subquery in an ON before a " + type + " JOIN",
+                    "put the joins before it in a subquery in FROM");
+        }
         List<Expr> on = conditions(clause);
         SqlNode time = asOfIn(planned.item());
         boolean isNow = time instanceof SqlNode.Invocation call
@@ -162,6 +178,11 @@ final class FromPlanner {
     }
 
     private List<Expr> conditions(JoinClause clause) {
+        if (clause.on() != null && clause.type() == JoinType.INNER && !clause.asOf()) {
+            WhereClause on = WhereClause.of(clause.on());
+            deferred.addAll(on.withSubqueries());
+            return on.bind(binder);
+        }
         return clause.on() != null
                 ? Exprs.conjuncts(binder.condition(clause.on()))
                 : scope.merge(clause.using(), clause.type()).stream()
@@ -195,7 +216,8 @@ final class FromPlanner {
                     "write FROM orders o CROSS JOIN UNNEST(o.items) AS i");
         }
         FromPlanner inner = new FromPlanner(item, context);
-        return new Planned(item, inner.plan(List.of()), inner.name(), inner.scope());
+        Node rows = new SubqueryPlanner(inner, List.of(), context).filter(inner.plan(List.of()), inner.where(null));
+        return new Planned(item, rows, inner.name(), inner.scope());
     }
 
     private static Planned aliased(

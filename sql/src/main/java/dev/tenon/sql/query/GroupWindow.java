@@ -8,10 +8,13 @@ import dev.tenon.core.plan.Windowing;
 import dev.tenon.core.time.FixedWindows;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,6 +34,47 @@ record GroupWindow(String function, Expr time, Windowing windowing) {
 
     static boolean isOne(SqlNode key) {
         return key instanceof SqlNode.Invocation call && FORMS.containsKey(call.name());
+    }
+
+    /** Returns the name of the column that Spark's window in a GROUP BY adds, or null if it has no such window. */
+    static @Nullable String sparksName(Select select) {
+        return Stream.ofNullable(select.groupBy())
+                .flatMap(groupBy -> groupBy.keys().stream())
+                .filter(GroupWindow::isOne)
+                .map(key -> ((SqlNode.Invocation) key).name().toLowerCase(Locale.ROOT))
+                .filter(name -> name.endsWith("window"))
+                .findFirst()
+                .orElse(null);
+    }
+
+    /**
+     * Returns a select list in which Spark's window has what the column of that name would have: {@code window.*} is
+     * written out, and the call is named {@code window}.
+     */
+    static List<Select.Item> expand(Select select) {
+        String function = sparksName(select);
+        if (function == null) {
+            return select.items();
+        }
+        List<Select.Item> items = new ArrayList<>();
+        for (Select.Item item : select.items()) {
+            if (item instanceof Select.Star star
+                    && star.qualifier() != null
+                    && star.qualifier().text().equalsIgnoreCase(function)
+                    && star.except().isEmpty()) {
+                for (String bound : List.of("start", "end")) {
+                    Token name = new Token(Token.Kind.QUOTED_NAME, bound, "", bound, star.offset());
+                    items.add(new Select.Value(new SqlNode.Name(star.qualifier(), name), bound, null));
+                }
+            } else if (item instanceof Select.Value value
+                    && value.node() instanceof SqlNode.Invocation call
+                    && call.name().equalsIgnoreCase(function)) {
+                items.add(new Select.Value(call, function, value.alias()));
+            } else {
+                items.add(item);
+            }
+        }
+        return items;
     }
 
     /** Refuses a window that stands where no GROUP BY defines it, unless it is a plain TUMBLE, which has a value there. */

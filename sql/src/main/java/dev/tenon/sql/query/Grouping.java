@@ -93,6 +93,12 @@ record Grouping(WindowAggregate node, Map<Integer, WindowColumn> bounds) {
     /** Returns an expression over the aggregate's rows, or null unless it is a key or reads only keys. */
     @Nullable
     Expr moved(Expr expr) {
+        List<Expr> ofWindow = WindowStruct.boundsOf(expr);
+        if (!ofWindow.isEmpty() && ofWindow.stream().allMatch(bound -> keyFor(bound) != null)) {
+            return WindowStruct.of(ofWindow.stream()
+                    .map(bound -> requireNonNull(keyFor(bound)))
+                    .toList());
+        }
         Expr key = keyFor(expr);
         if (key != null || !expr.slots().allMatch(slot -> keyFor(slot) != null)) {
             return key;

@@ -11,6 +11,7 @@ import dev.tenon.core.plan.Node;
 import dev.tenon.core.plan.OverAggregate;
 import dev.tenon.core.plan.OverFunction;
 import dev.tenon.core.plan.TimeOrder;
+import dev.tenon.core.plan.WindowColumn;
 import dev.tenon.core.plan.WindowOver;
 import dev.tenon.core.time.Times;
 import dev.tenon.core.value.Type;
@@ -35,7 +36,7 @@ final class OverPlanner {
         for (SqlNode.Windowed written : WindowOverPlanner.plan(block)) {
             Over over = block.select().resolve(written.over());
             OverFunctions.checkName(written.call());
-            TimeOrder order = orderOf(over, block);
+            TimeOrder order = orderOf(written.call(), over, block);
             Slot time = block.node().columns().get(order.time());
             String identity = order.partition().stream().map(Exprs::identity).toList()
                     + order.text(block.node(), Exprs::identity);
@@ -67,10 +68,9 @@ final class OverPlanner {
         return retention == null ? OptionalLong.empty() : OptionalLong.of(Times.micros(retention));
     }
 
-    private static TimeOrder orderOf(Over over, SelectBlock block) {
+    private static TimeOrder orderOf(SqlNode.Aggregate call, Over over, SelectBlock block) {
         ExpressionBinder binder = block.binder();
-        List<Expr> partition =
-                Grouping.plain(over.partitionBy().stream().map(binder::value).toList());
+        List<Expr> partition = block.partition(over.partitionBy());
         List<SortKey> keys = over.orderBy().stream()
                 .map(key -> new SortKey(binder.value(key.value()), key.descending(), key.nullsFirst()))
                 .toList();
@@ -83,16 +83,26 @@ final class OverPlanner {
         }
         Slot time = block.column(keys.get(0).expr());
         int offset = over.orderBy().get(0).value().offset();
-        if (!block.node().times().has(time.index())) {
-            throw time.type() == Type.TIMESTAMP
-                    ? StateErrors.notATime(block.node(), keys.get(0).expr(), offset, "the ORDER BY of an OVER")
-                    : Unsupported.updating(
-                            offset, "OVER in the order of " + time.sql(), "order by the event time; or " + inWindows);
-        } else if (keys.get(0).descending()) {
-            throw Unsupported.updating(
+        boolean isTime = block.node().times().has(time.index());
+        boolean isRank = WindowOverPlanner.rankingOf(call) != null;
+        if (!isTime && time.type() == Type.TIMESTAMP) {
+            throw StateErrors.notATime(block.node(), keys.get(0).expr(), offset, "the ORDER BY of an OVER");
+        } else if ((!isTime || keys.get(0).descending()) && WindowColumn.closing(block.node(), partition) != null) {
+            throw Unsupported.of(
                     offset,
-                    "OVER in falling order of time",
-                    "leave out DESC, for the first rows; or, for the last of each window, " + inWindows);
+                    call.name() + " within a window, in another order than the rising event time,",
+                    "order by the event time; ROW_NUMBER, RANK and DENSE_RANK take any order");
+        } else if (!isTime) {
+            throw isRank
+                    ? Unsupported.updating(offset, "top N with no window", inWindows)
+                    : Unsupported.updating(offset, "OVER in the order of " + time.sql(), "order by the event time");
+        } else if (keys.get(0).descending()) {
+            throw isRank
+                    ? Unsupported.updating(
+                            offset,
+                            "the last of each key",
+                            "leave out DESC, for the first of each key; or, for the last in each window, " + inWindows)
+                    : Unsupported.updating(offset, "OVER in falling order of time", "leave out DESC");
         }
         PaddedTimes.refuse(block.node(), time.index(), offset);
         return new TimeOrder(partition, time.index(), keys.subList(1, keys.size()));

@@ -1,20 +1,19 @@
 package dev.tenon.sql.query;
 
-import dev.tenon.core.expr.Call;
 import dev.tenon.core.expr.Expr;
-import dev.tenon.core.expr.Op;
 import dev.tenon.core.expr.Slot;
 import dev.tenon.core.plan.Filter;
 import dev.tenon.core.plan.Join;
-import dev.tenon.core.plan.JoinType;
+import dev.tenon.core.plan.JoinForm;
 import dev.tenon.core.plan.Lineage;
 import dev.tenon.core.plan.Node;
 import dev.tenon.core.plan.Project;
 import dev.tenon.core.plan.Side;
 import dev.tenon.core.plan.Union;
+import java.util.Collections;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
-import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /** Finds the event times that an outer join can leave NULL. */
@@ -23,7 +22,7 @@ final class PaddedTimes {
 
     /** Refuses a time that an outer join can leave NULL, since the group of such rows would never end. */
     static void refuse(Node node, int time, int offset) {
-        if (mayBePadded(new Lineage(node, time), Set.of())) {
+        if (mayBePadded(node, time)) {
             String name = node.columns().get(time).sql();
             throw new QueryError(
                     QueryError.Code.UNSUPPORTED,
@@ -35,9 +34,19 @@ final class PaddedTimes {
         }
     }
 
-    /** {@code present} are the columns of the same node that a filter above it has shown not to be NULL. */
-    private static boolean mayBePadded(Lineage time, Set<Integer> present) {
-        Node node = time.node();
+    static boolean mayBePadded(Node node, int time) {
+        return mayAllBeNull(node, Set.of(time), Set.of());
+    }
+
+    /**
+     * Whether one row can have NULL in all of some times, which is when their COALESCE is NULL.
+     *
+     * @param present the columns that a filter above the node has shown not to be NULL
+     */
+    private static boolean mayAllBeNull(Node node, Set<Integer> times, Set<Integer> present) {
+        if (times.isEmpty()) {
+            return true;
+        }
         Set<Integer> known = new HashSet<>(present);
         if (node instanceof Filter filter) {
             filter.condition()
@@ -45,41 +54,53 @@ final class PaddedTimes {
                     .filter(slot -> Exprs.rejectsNulls(filter.condition(), slot.index(), slot.index() + 1))
                     .forEach(slot -> known.add(slot.index()));
         }
-        if (known.contains(time.column())) {
+        if (!Collections.disjoint(times, known)) {
             return false;
-        }
-        if (node instanceof Project project && project.values().get(time.column()) instanceof Call call) {
-            return mayBePadded(call, project.input(), below(project, known, project.input()));
+        } else if (node instanceof Project project) {
+            return mayAllBeNull(project.input(), readBy(project.values(), times), below(node, known, project.input()));
         } else if (node instanceof Union union) {
             return union.branches().stream()
-                    .anyMatch(branch -> mayBePadded(
-                            branch.values().get(time.column()), branch.node(), below(union, known, branch.node())));
+                    .anyMatch(branch -> mayAllBeNull(
+                            branch.node(), readBy(branch.values(), times), below(node, known, branch.node())));
+        } else if (node instanceof Join join && join.type().givesPairs()) {
+            return mayAllBeNullAfter(join, times, known);
         }
-        for (Lineage source : time.sources()) {
-            Set<Integer> below = below(node, known, source.node());
-            boolean isPadded = node instanceof Join join
-                    && below.isEmpty()
-                    && join.type().givesPairs()
-                    && join.type().emitsUnmatched(time.column() < join.left().width() ? Side.RIGHT : Side.LEFT);
-            if (isPadded || mayBePadded(source, below)) {
-                return true;
+        // A time that a node makes itself is never NULL, and those that it copies are of its first input.
+        return times.stream()
+                        .noneMatch(time -> new Lineage(node, time).sources().isEmpty())
+                && mayAllBeNull(
+                        node.inputs().get(0),
+                        below(node, times, node.inputs().get(0)),
+                        below(node, known, node.inputs().get(0)));
+    }
+
+    private static boolean mayAllBeNullAfter(Join join, Set<Integer> times, Set<Integer> present) {
+        Node left = join.left().node();
+        Node right = join.right().node();
+        Set<Integer> presentLeft = new HashSet<>(below(join, present, left));
+        Set<Integer> presentRight = new HashSet<>(below(join, present, right));
+        boolean mayPadRight = presentRight.isEmpty() && join.type().emitsUnmatched(Side.LEFT);
+        boolean mayPadLeft = presentLeft.isEmpty() && join.type().emitsUnmatched(Side.RIGHT);
+        // A row without the time that a join goes by has no partner.
+        if (join.form() instanceof JoinForm.Timed timed) {
+            if (!mayPadRight) {
+                presentLeft.add(timed.leftTime());
+            }
+            if (!mayPadLeft) {
+                presentRight.add(timed.rightTime());
             }
         }
-        return false;
+        boolean onLeft = mayAllBeNull(left, below(join, times, left), presentLeft);
+        boolean onRight = mayAllBeNull(right, below(join, times, right), presentRight);
+        return (onLeft && (onRight || mayPadRight)) || (onRight && mayPadLeft);
     }
 
-    /** A COALESCE of times that can each be padded is never NULL if they are the two sides of a FULL JOIN. */
-    private static boolean mayBePadded(Expr time, Node rows, Set<Integer> present) {
-        Predicate<Slot> isPadded = slot -> mayBePadded(new Lineage(rows, slot.index()), present);
-        if (time instanceof Call call && call.op() == Op.NULL_AWARE) {
-            return time.slots().allMatch(isPadded) && !hasFullJoin(rows);
-        }
-        return time.slots().anyMatch(isPadded);
-    }
-
-    private static boolean hasFullJoin(Node node) {
-        return (node instanceof Join join && join.type() == JoinType.FULL)
-                || node.inputs().stream().anyMatch(PaddedTimes::hasFullJoin);
+    /** Returns the columns that some computed times read. Such a time is NULL just if all of them are. */
+    private static Set<Integer> readBy(List<Expr> values, Set<Integer> times) {
+        return times.stream()
+                .flatMap(time -> values.get(time).slots())
+                .map(Slot::index)
+                .collect(Collectors.toSet());
     }
 
     /** Returns the columns of an input that some columns of a node are copies of. */

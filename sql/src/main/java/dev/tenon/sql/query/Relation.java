@@ -9,6 +9,8 @@ import dev.tenon.core.plan.Filter;
 import dev.tenon.core.plan.Node;
 import dev.tenon.core.plan.Project;
 import dev.tenon.core.plan.Scan;
+import dev.tenon.core.plan.WindowAssign;
+import dev.tenon.core.plan.WindowColumn;
 import dev.tenon.core.spec.Table;
 import dev.tenon.sql.query.Scope.Field;
 import java.util.ArrayList;
@@ -52,15 +54,28 @@ record Relation(Node node, List<Field> fields) {
         for (Field field : renamed.fields) {
             String sql = (alias.isEmpty() ? "" : CallSyntax.name(alias) + ".") + CallSyntax.name(field.name());
             Expr value = field.value();
+            WindowAssign windows = WindowValues.assign(rows, value);
             if (value instanceof Slot slot) {
                 value = slot.named(sql);
+            } else if (windows != null) {
+                rows = windows;
+                value = WindowValues.startOf(windows).named(sql);
             } else if (table != null) {
                 value = nullWithoutRow(value, table);
-            } else if (!(value instanceof Constant constant && constant.value() == null)
-                    && WindowStruct.boundsOf(value).isEmpty()) {
-                Project wider = Project.appending(rows, value, field.name(), sql);
-                rows = wider;
-                value = wider.columns().get(wider.columns().size() - 1);
+            } else if (!WindowStruct.boundsOf(value).isEmpty()) {
+                List<Expr> bounds = new ArrayList<>(WindowStruct.boundsOf(value));
+                for (WindowColumn bound : WindowColumn.values()) {
+                    if (!(bounds.get(bound.index(0)) instanceof Slot)) {
+                        rows = Project.appending(rows, bounds.get(bound.index(0)), bound.label(), bound.label());
+                        bounds.set(
+                                bound.index(0),
+                                rows.columns().get(rows.columns().size() - 1));
+                    }
+                }
+                value = WindowStruct.of(bounds);
+            } else if (!(value instanceof Constant constant && constant.value() == null)) {
+                rows = Project.appending(rows, value, field.name(), sql);
+                value = rows.columns().get(rows.columns().size() - 1);
             }
             named.add(new Field(alias, field.name(), value));
         }

@@ -90,7 +90,7 @@ final class RelationPlanner {
 
     private static Relation select(Select select, PlanContext context) {
         FromPlanner from = new FromPlanner(select.from(), context);
-        WhereClause where = WhereClause.of(select.where());
+        WhereClause where = from.where(select.where());
         List<Expr> conjuncts = where.bind(context.binder(from.scope()));
         SubqueryPlanner subqueries = new SubqueryPlanner(from, conjuncts, context);
         SelectBlock block =
@@ -99,7 +99,7 @@ final class RelationPlanner {
         if (block.groups()) {
             checkIsStream(block.node(), select.from().offset());
             AggregatePlanner.group(block);
-            filter(block, select.having());
+            subqueries.overGroups(block);
         }
         if (!SqlNode.find(block.laterExpressions(), SqlNode.Windowed.class).isEmpty()) {
             checkIsStream(block.node(), select.from().offset());
@@ -108,7 +108,7 @@ final class RelationPlanner {
         filter(block, select.qualify());
         List<Scope.Field> fields = block.fields();
         Relation selected = new Relation(block.node(), fields);
-        return select.distinct() == null ? selected : AggregatePlanner.distinct(selected, select.distinct());
+        return select.distinct() == null ? selected : AggregatePlanner.distinct(selected, select.distinct(), List.of());
     }
 
     private static void filter(SelectBlock block, @Nullable SqlNode condition) {

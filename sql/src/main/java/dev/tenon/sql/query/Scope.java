@@ -7,9 +7,9 @@ import dev.tenon.core.expr.CallSyntax;
 import dev.tenon.core.expr.Comparisons;
 import dev.tenon.core.expr.Constant;
 import dev.tenon.core.expr.Expr;
-import dev.tenon.core.expr.Logic;
 import dev.tenon.core.expr.Op;
 import dev.tenon.core.expr.Slot;
+import dev.tenon.core.expr.WindowStruct;
 import dev.tenon.core.plan.JoinType;
 import dev.tenon.core.spec.Column;
 import dev.tenon.core.value.Type;
@@ -55,8 +55,27 @@ final class Scope {
     /** The names that were added last, as they are in this scope. */
     private @Nullable Scope latest;
 
+    /** How a subquery reads one of these names, once the rows have been grouped. */
+    private @Nullable Function<SqlNode.Name, Expr> ofGroup;
+
     Scope(@Nullable Scope outer) {
         this.outer = outer;
+    }
+
+    /**
+     * Returns a copy for the subqueries that test groups, which read its names through {@code valueOf}.
+     *
+     * @param added the name of a column that the GROUP BY adds
+     */
+    Scope grouped(Function<SqlNode.Name, Expr> valueOf, @Nullable String added) {
+        Scope copy = seeingOuterColumnsFrom(outerFirst);
+        copy.ofGroup = valueOf;
+        if (added != null) {
+            Token name = new Token(Token.Kind.QUOTED_NAME, added, "", added, 0);
+            copy.open.removeIf(field -> field.name().equalsIgnoreCase(added));
+            copy.open.add(new Field("", added, valueOf.apply(new SqlNode.Name(null, name))));
+        }
+        return copy;
     }
 
     /** The fields of one relation. {@code feed} is what errors call it. */
@@ -153,7 +172,7 @@ final class Scope {
             try {
                 Expr equality = Comparisons.compare(Op.EQUAL, first.value(), second.value());
                 Expr merged = type == JoinType.FULL
-                        ? Logic.coalesce(List.of(first.value(), second.value()))
+                        ? WindowStruct.coalesce(first.value(), second.value())
                         : (type == JoinType.RIGHT ? second : first).value();
                 open.add(equalities.size(), new Field(first.owner(), first.name(), merged));
                 equalities.add(equality);
@@ -242,7 +261,11 @@ final class Scope {
                         "compare with it in the WHERE of the subquery that the EXISTS or IN holds directly",
                         "put a GROUP BY or UNION of the subquery one level down: EXISTS (SELECT 1 FROM (...) t WHERE t.k = o.k)");
             }
-            return outer.field(reference).shifted(outerFirst);
+            Field found = outer.field(reference);
+            return (outer.ofGroup == null
+                            ? found
+                            : new Field(found.owner(), found.name(), outer.ofGroup.apply(reference)))
+                    .shifted(outerFirst);
         }
         if (qualifier != null) {
             Member member = member(qualifier);
@@ -273,6 +296,10 @@ final class Scope {
         String fix;
         if (!renamed.isEmpty()) {
             fix = "use its alias, " + CallSyntax.name(renamed.get(0).alias());
+        } else if (NameLookup.matching(alias.text(), open, Field::name).stream()
+                .anyMatch(field -> field.value().type() == Type.TIMESTAMP)) {
+            fix =
+                    "this column is a timestamp, with no fields; apart from a GROUP BY, window(ts, size) gives the window's start";
         } else if (!NameLookup.matching(alias.text(), open, Field::name).isEmpty()) {
             fix = "to read into this column, write JSON_VALUE(" + CallSyntax.name(alias.text()) + ", '$.field')";
         } else if (members.isEmpty()) {

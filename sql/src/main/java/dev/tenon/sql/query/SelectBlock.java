@@ -3,11 +3,15 @@ package dev.tenon.sql.query;
 import dev.tenon.core.expr.Constant;
 import dev.tenon.core.expr.Expr;
 import dev.tenon.core.expr.Slot;
+import dev.tenon.core.expr.WindowStruct;
 import dev.tenon.core.plan.Node;
 import dev.tenon.core.plan.Project;
+import dev.tenon.core.plan.WindowAssign;
 import dev.tenon.sql.query.Scope.Field;
 import dev.tenon.sql.query.SelectList.Item;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +24,7 @@ final class SelectBlock {
     private final List<Item> items;
 
     private final Supplier<Node> filtered;
+    private final Map<Expr, Slot> windows = new LinkedHashMap<>();
     private @Nullable Node node;
     private ExpressionBinder binder;
 
@@ -30,7 +35,7 @@ final class SelectBlock {
         this.scope = scope;
         this.filtered = filtered;
         this.binder = context.binder(scope);
-        this.items = SelectList.expand(select.items(), scope, this::generate);
+        this.items = SelectList.expand(GroupWindow.expand(select), scope, this::generate);
         this.binder = binder.aliasing(this::aliased);
 
         if (select.items().stream().anyMatch(Select.Generated.class::isInstance)
@@ -178,6 +183,36 @@ final class SelectBlock {
         return wider.columns().get(wider.columns().size() - 1);
     }
 
+    /** Binds the keys of a PARTITION BY. */
+    List<Expr> partition(List<SqlNode> keys) {
+        return Grouping.plain(
+                keys.stream().map(binder::value).map(this::asWindow).toList());
+    }
+
+    /**
+     * Returns a window's bound as a column, since only a column can end a group or a partition. It is computed where it
+     * is {@code TUMBLE(ts, size)}, or the COALESCE of a FULL JOIN's two sides. Any other value is returned as it is.
+     */
+    Expr asWindow(Expr value) {
+        List<Expr> bounds = WindowStruct.boundsOf(value);
+        if (!bounds.isEmpty()) {
+            return WindowStruct.of(bounds.stream().map(this::asWindow).toList());
+        }
+        for (Map.Entry<Expr, Slot> known : windows.entrySet()) {
+            if (Grouping.isSame(known.getKey(), value)) {
+                return known.getValue();
+            }
+        }
+        WindowAssign assigned = WindowValues.assign(node(), value);
+        if (assigned == null && !WindowValues.isComputedBound(node(), value)) {
+            return value;
+        }
+        Slot column = assigned == null ? column(value) : WindowValues.startOf(assigned);
+        node = assigned == null ? node : assigned;
+        windows.put(value, column);
+        return column;
+    }
+
     /** Goes on with other rows, and the binder that reads them. */
     void advance(Node rows, ExpressionBinder overRows) {
         node = rows;
@@ -191,7 +226,10 @@ final class SelectBlock {
     /** Binds the select list. */
     List<Field> fields() {
         return items.stream()
-                .map(item -> new Field("", item.name(), binder.value(item.node())))
+                .map(item -> {
+                    Expr value = binder.value(item.node());
+                    return new Field("", item.name(), select.distinct() == null ? value : asWindow(value));
+                })
                 .toList();
     }
 }

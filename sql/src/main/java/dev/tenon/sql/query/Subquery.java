@@ -61,7 +61,9 @@ record Subquery(JoinInput input, List<Expr> values, List<Expr> correlated, List<
     private static Subquery correlate(Select select, boolean hasValues, int outerWidth, PlanContext context) {
         if (select.from() instanceof FromItem.Unnest call) {
             throw Unsupported.of(
-                    call.offset(), "a subquery over an array", "write ARRAY_CONTAINS(items, x), or CROSS JOIN UNNEST");
+                    call.offset(),
+                    "a subquery over an array",
+                    "write ARRAY_CONTAINS(items, x) or EXISTS(items, i -> condition), or CROSS JOIN UNNEST");
         }
         if (select.from() instanceof FromItem.Named named && named.asOf() != null) {
             throw Unsupported.of(
@@ -71,7 +73,7 @@ record Subquery(JoinInput input, List<Expr> values, List<Expr> correlated, List<
         }
         FromPlanner from = new FromPlanner(select.from(), context);
         int width = from.width();
-        WhereClause where = WhereClause.of(select.where());
+        WhereClause where = from.where(select.where());
         // While it is bound, the outer query's columns come after the subquery's own.
         ExpressionBinder binder = context.binder(from.scope().seeingOuterColumnsFrom(width));
         List<Expr> local = new ArrayList<>();

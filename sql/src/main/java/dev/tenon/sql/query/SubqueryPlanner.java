@@ -11,8 +11,10 @@ import dev.tenon.core.plan.Node;
 import dev.tenon.sql.query.SqlNode.Operation;
 import dev.tenon.sql.query.SqlNode.Operator;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Set;
 
 /**
  * Plans the EXISTS and IN subqueries of one SELECT. One that is a conjunct of the WHERE becomes a semi or anti join.
@@ -30,18 +32,28 @@ final class SubqueryPlanner {
         }
     }
 
-    private final FromPlanner from;
+    private final List<JoinInput> inputs;
+    private final Scope scope;
     private final List<Expr> passed;
     private final PlanContext context;
     private final IdentityHashMap<SqlNode, Expr> answers = new IdentityHashMap<>();
     private final ExpressionBinder binder;
 
+    /** The tests that were answered for each row, and which the planner of the groups therefore leaves alone. */
+    private final Set<SqlNode> ofRows = Collections.newSetFromMap(new IdentityHashMap<>());
+
     /** {@code passed} are the conjuncts that the rows of the FROM have passed. */
     SubqueryPlanner(FromPlanner from, List<Expr> passed, PlanContext context) {
-        this.from = from;
+        this(from.inputs(), from.scope(), context.binder(from.scope()), passed, context);
+    }
+
+    private SubqueryPlanner(
+            List<JoinInput> inputs, Scope scope, ExpressionBinder binder, List<Expr> passed, PlanContext context) {
+        this.inputs = inputs;
+        this.scope = scope;
         this.passed = passed;
         this.context = context;
-        this.binder = context.binder(from.scope()).resolving(answers::get);
+        this.binder = binder.resolving(answers::get);
     }
 
     /** Applies the parts of a WHERE that have subqueries. The rows keep their columns, and may gain some. */
@@ -66,23 +78,48 @@ final class SubqueryPlanner {
         return node;
     }
 
-    /** Adds a column for each subquery in the select list, HAVING and QUALIFY. */
+    /**
+     * Adds a column for each subquery in the select list and QUALIFY. Where the rows are to be grouped, it does so for
+     * those in the keys and the aggregates.
+     */
     void mark(SelectBlock block) {
         List<SqlNode> roots = block.laterExpressions();
-        List<SqlNode.Subquery> tests = SqlNode.find(roots, SqlNode.Subquery.class);
-        List<SqlNode> aggregated = List.copyOf(SqlNode.find(roots, SqlNode.Aggregate.class));
-        for (SqlNode.Subquery test : tests) {
-            RelationPlanner.checkIsStream(block.node(), test.offset());
-            if (block.groups()
-                    && SqlNode.find(aggregated, SqlNode.Subquery.class).stream().noneMatch(each -> each == test)) {
-                throw Unsupported.of(
-                        test.offset(),
-                        "a subquery on the groups of a GROUP BY",
-                        "put the GROUP BY in a subquery in FROM, and test its rows in the query that reads it");
-            }
+        if (block.groups()) {
+            roots = new ArrayList<>(SqlNode.find(roots, SqlNode.Aggregate.class));
+            roots.addAll(block.groupKeys());
         }
+        mark(block, roots);
+    }
+
+    /** Applies HAVING to a block whose rows have been grouped, and answers its other subqueries for each group. */
+    void overGroups(SelectBlock block) {
+        ExpressionBinder ofGroups = block.binder();
+        List<Scope.Field> columns = block.node().columns().stream()
+                .map(column -> new Scope.Field("", column.column(), column))
+                .toList();
+        List<Expr> conjuncts = new ArrayList<>();
+        SubqueryPlanner groups = new SubqueryPlanner(
+                List.of(new JoinInput(block.node(), "the groups", 0, columns)),
+                scope.grouped(ofGroups::value, GroupWindow.sparksName(block.select())),
+                ofGroups,
+                conjuncts,
+                context);
+        groups.ofRows.addAll(answers.keySet());
+        // HAVING comes last, since it can read the select list's answers by their aliases.
+        List<SqlNode> roots = new ArrayList<>(block.laterExpressions());
+        roots.removeIf(root -> root == block.select().having());
+        groups.mark(block, roots);
+        WhereClause having = WhereClause.of(block.select().having());
+        conjuncts.addAll(having.bind(groups.binder));
+        block.filter(conjuncts);
+        block.advance(groups.filter(block.node(), having), block.binder());
+    }
+
+    private void mark(SelectBlock block, List<SqlNode> roots) {
+        List<SqlNode.Subquery> tests = SqlNode.find(roots, SqlNode.Subquery.class);
         if (!tests.isEmpty()) {
             Node node = block.node();
+            RelationPlanner.checkIsStream(node, tests.get(0).offset());
             for (SqlNode root : roots) {
                 node = answerAll(node, root, Nulls.EXACTLY);
             }
@@ -134,6 +171,9 @@ final class SubqueryPlanner {
 
     /** Adds the columns that answer a test: one for whether it is true, and where it matters, others for NULL. */
     private Node answer(Node rows, SqlNode.Subquery test, Nulls nulls) {
+        if (ofRows.contains(test)) {
+            return rows;
+        }
         if (!(test instanceof SqlNode.InQuery in) || nulls == Nulls.AS_FALSE) {
             Node marked = join(rows, test, JoinType.MARK);
             answers.put(test, markOf(marked));
@@ -187,7 +227,7 @@ final class SubqueryPlanner {
     }
 
     private Subquery subquery(Node rows, SqlNode.Subquery test) {
-        return Subquery.plan(test, rows.columns().size(), context.inside(from.scope()));
+        return Subquery.plan(test, rows.columns().size(), context.inside(scope));
     }
 
     /** Joins rows so that one has a partner just if the test is true. */
@@ -203,6 +243,6 @@ final class SubqueryPlanner {
     private Join join(Node rows, Subquery subquery, JoinType type, List<Expr> on, SqlNode.Subquery test) {
         Select.JoinClause clause = new Select.JoinClause(type, test, List.of(), test.offset(), false);
         JoinStep step = JoinStep.of(type, on, subquery.input(), null, clause);
-        return new JoinPlanner(rows, from.inputs(), subquery.input().node(), step, context).plan();
+        return new JoinPlanner(rows, inputs, subquery.input().node(), step, context).plan();
     }
 }

@@ -1,11 +1,15 @@
 package dev.tenon.sql.query;
 
+import dev.tenon.core.aggregate.AggregateCall;
+import dev.tenon.core.aggregate.Aggregates;
 import dev.tenon.core.expr.ArgumentError;
 import dev.tenon.core.expr.CallSyntax;
 import dev.tenon.core.expr.Coercion;
+import dev.tenon.core.expr.Comparisons;
 import dev.tenon.core.expr.Constant;
 import dev.tenon.core.expr.Expr;
 import dev.tenon.core.expr.Logic;
+import dev.tenon.core.expr.Op;
 import dev.tenon.core.expr.Slot;
 import dev.tenon.core.expr.WindowStruct;
 import dev.tenon.core.plan.Node;
@@ -16,8 +20,9 @@ import dev.tenon.sql.query.Scope.Field;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 
-/** Plans a UNION. Columns go by position, take the first branch's names, and get the widest of the branches' types. */
+/** Plans a UNION, INTERSECT or EXCEPT. Columns go by position, take the first branch's names, and get the widest of the branches' types. */
 final class UnionPlanner {
     private final List<Node> nodes;
     private final List<List<Expr>> values = new ArrayList<>();
@@ -30,11 +35,11 @@ final class UnionPlanner {
 
     static Relation plan(Query.SetOperation operation, PlanContext context) {
         Token operator = operation.operator();
-        if (!operator.is("UNION")) {
-            throw Unsupported.updating(
+        if (!operator.is("UNION") && operation.all()) {
+            throw Unsupported.of(
                     operator.offset(),
-                    operator.key(),
-                    "write WHERE " + (operator.is("INTERSECT") ? "" : "NOT ")
+                    operator.key() + " ALL",
+                    "within a window, leave out ALL; or write WHERE " + (operator.is("INTERSECT") ? "" : "NOT ")
                             + "EXISTS (SELECT ...), with a time bound");
         }
         List<Relation> branches = new ArrayList<>();
@@ -50,8 +55,9 @@ final class UnionPlanner {
                 throw new QueryError(
                         QueryError.Code.WRONG_TYPE,
                         query.offset(),
-                        "the first SELECT of this UNION has %s %s, and this one has %s"
+                        "the first SELECT of this %s has %s %s, and this one has %s"
                                 .formatted(
+                                        operator.key(),
                                         expected,
                                         expected == 1 ? "column" : "columns",
                                         branch.fields().size()),
@@ -66,8 +72,27 @@ final class UnionPlanner {
             fields.add(union.unite(
                     branches.stream().map(branch -> branch.fields().get(column)).toList(), operation));
         }
+        if (!operator.is("UNION")) {
+            return union.compare(List.copyOf(fields), operator);
+        }
         Relation all = new Relation(union.node(), List.copyOf(fields));
-        return operation.all() ? all : AggregatePlanner.distinct(all, operator);
+        return operation.all() ? all : AggregatePlanner.distinct(all, operator, List.of());
+    }
+
+    /** Plans INTERSECT or EXCEPT: it groups the equal rows of all branches, and asks which branches each group has. */
+    private Relation compare(List<Field> fields, Token operator) {
+        Slot branch = add(
+                "branch",
+                "branch",
+                LongStream.range(0, nodes.size()).<Expr>mapToObj(Constant::of).toList());
+        boolean needsAll = operator.is("INTERSECT");
+        AggregateCall call =
+                Aggregates.call(needsAll ? "COUNT" : "MAX", List.of(branch), needsAll, null, List.of(), false);
+        Relation groups = AggregatePlanner.distinct(new Relation(node(), fields), operator, List.of(call));
+        List<Slot> grouped = groups.node().columns();
+        Expr isKept = Comparisons.compare(
+                Op.EQUAL, grouped.get(grouped.size() - 1), Constant.of(needsAll ? (long) nodes.size() : 0L));
+        return new Relation(Filters.push(groups.node(), List.of(isKept)), groups.fields());
     }
 
     private Field unite(List<Field> alternatives, Query.SetOperation operation) {
@@ -102,7 +127,8 @@ final class UnionPlanner {
                 throw new QueryError(
                         QueryError.Code.WRONG_TYPE,
                         offset,
-                        "in the column " + name + " of this UNION, " + e.reason(),
+                        "in the column " + name + " of this "
+                                + operation.operator().key() + ", " + e.reason(),
                         e.fix());
             }
             Type type = alike.get(0).type();
@@ -111,8 +137,8 @@ final class UnionPlanner {
                     throw new QueryError(
                             QueryError.Code.WRONG_TYPE,
                             offset,
-                            "the column %s of this UNION is a string in one SELECT and a %s in another"
-                                    .formatted(name, type.label()),
+                            "the column %s of this %s is a string in one SELECT and a %s in another"
+                                    .formatted(name, operation.operator().key(), type.label()),
                             "check the order of the columns, or convert one: CAST(" + value.sql() + " AS " + type
                                     + ")");
                 }

@@ -41,7 +41,11 @@ final class Unsupported {
         }
         return node instanceof SqlNode.Windowed
                 ? of(node.offset(), "OVER at this place", "use it in the select list or in QUALIFY")
-                : of(node.offset(), "a subquery at this place", "use EXISTS or IN in the WHERE or in the select list");
+                : of(
+                        node.offset(),
+                        "a subquery at this place",
+                        "use EXISTS or IN in the WHERE, the select list, HAVING or QUALIFY",
+                        "for the ON of an outer join, filter that side in a subquery in FROM");
     }
 
     static QueryError groupingSets(String what, int offset) {
@@ -49,13 +53,13 @@ final class Unsupported {
     }
 
     /** Refuses SQL whose results would have to be taken back when later rows come. */
-    static QueryError updating(int offset, String what, String fix) {
+    static QueryError updating(int offset, String what, String... fixes) {
         return new QueryError(
                 QueryError.Code.UNSUPPORTED,
                 offset,
                 what
                         + " is not supported, because later rows would change its results, and only final results are given",
-                fix);
+                fixes);
     }
 
     /** Throws if the token starts a clause or a statement that is not supported. */
@@ -90,6 +94,23 @@ final class Unsupported {
         if (Set.of("ROLLUP", "CUBE", "GROUPING", "GROUPING_ID").contains(name)) {
             throw groupingSets(name, offset);
         }
+        String instead = switch (name) {
+            case "ANY", "SOME" -> "write BOOL_OR(condition); to look in an array, write ARRAY_CONTAINS(items, x)";
+            case "COLLECT" -> "write ARRAY_AGG(x)";
+            case "JSON_ARRAYAGG" -> "write JSON_STRING(ARRAY_AGG(x))";
+            case "JSON_OBJECTAGG" -> "write JSON_STRING(MAP_FROM_ENTRIES(ARRAY_AGG(STRUCT(k, v))))";
+            case "MEDIAN",
+                    "PERCENTILE",
+                    "PERCENTILE_APPROX",
+                    "APPROX_PERCENTILE",
+                    "PERCENTILE_CONT",
+                    "PERCENTILE_DISC" ->
+                "take a value from the sorted array, as in ELEMENT_AT(ARRAY_AGG(x), CAST(CEIL(0.5 * COUNT(x)) AS INT))";
+            default -> null;
+        };
+        if (instead != null) {
+            throw of(offset, "the aggregate " + name, instead);
+        }
         if (FromItem.Generator.named(name) != null || name.equals("UNNEST")) {
             throw of(
                     offset,
@@ -110,6 +131,10 @@ final class Unsupported {
                 QueryError.Code.UNSUPPORTED,
                 offset,
                 name + "() differs from call to call, so a result that is sent again would change",
-                DICE.contains(name) ? "derive the value from the row, as in MD5(id)" : "use a time column of the row");
+                DICE.contains(name)
+                        ? "derive the value from the row, as in MD5(id)"
+                        : name.equals("PROCTIME")
+                                ? "use a time column of the row; for a lookup, write a plain JOIN with the table"
+                                : "use a time column of the row");
     }
 }

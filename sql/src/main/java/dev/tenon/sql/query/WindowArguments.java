@@ -39,8 +39,13 @@ record WindowArguments(ExpressionBinder binder, ZoneId zone) {
         return checked(FixedWindows.cumulating(positive(size), positive(step), offset(shift), zone), step);
     }
 
-    /** Binds the gap of sessions, which is a length or a CASE that chooses among lengths. */
-    Expr gap(SqlNode gap) {
+    /** Binds the gap of sessions, which is a length, or a CASE or IF that chooses among lengths. */
+    Expr gap(SqlNode written) {
+        SqlNode gap = written instanceof SqlNode.Invocation call
+                        && call.name().equals("IF")
+                        && call.arguments().size() == 3
+                ? new SqlNode.Operation(SqlNode.Operator.CASE, call.arguments(), call.offset())
+                : written;
         if (!(gap instanceof SqlNode.Operation choice
                 && (choice.operator() == SqlNode.Operator.CASE || choice.operator() == SqlNode.Operator.SIMPLE_CASE))) {
             return new Interval(0, positive(gap));

@@ -63,8 +63,7 @@ final class WindowOverPlanner {
     private static @Nullable WindowOver nodeOf(SqlNode.Windowed written, SelectBlock block) {
         Over over = block.select().resolve(written.over());
         ExpressionBinder binder = block.binder();
-        List<Expr> partition =
-                Grouping.plain(over.partitionBy().stream().map(binder::value).toList());
+        List<Expr> partition = block.partition(over.partitionBy());
         Slot closing = WindowColumn.closing(block.node(), partition);
         SqlNode.Aggregate call = written.call();
         WindowOver.Ranking ranking = rankingOf(call);

@@ -157,6 +157,12 @@ class ExplainTest {
     }
 
     @Test
+    void saysThatFlinksAverageOfIntegersIsWhole() {
+        assertThat(explain("SELECT AVG(id) AS mean FROM payments GROUP BY window(ts, '1 hour')"))
+                .contains("AVG(payments.id) has a fraction; in Flink the average of integers is whole");
+    }
+
+    @Test
     void saysNothingOfFlinkWhereItAgrees() {
         assertThat(explain("SELECT amount / 2 AS half, MAP('k', id)['k'] AS k, HOUR(ts) AS h FROM payments"))
                 .doesNotContain("Flink");

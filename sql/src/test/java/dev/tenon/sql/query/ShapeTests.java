@@ -96,7 +96,7 @@ class ShapeTests {
             SELECT k FROM orders GROUP BY ROLLUP (k) | ROLLUP is not supported
             SELECT k FROM orders GROUP BY GROUPING SETS ((k)) | GROUPING SETS is not supported
             SELECT * FROM orders MATCH_RECOGNIZE (PATTERN (a)) | MATCH_RECOGNIZE is not supported
-            SELECT k FROM orders EXCEPT SELECT k FROM payments | EXCEPT is not supported, because later rows
+            SELECT k FROM orders EXCEPT SELECT k FROM payments | EXCEPT with no window is not supported, because later rows
             SELECT k FROM (SELECT k FROM orders ORDER BY k LIMIT 3) | ORDER BY with LIMIT is not supported, because
             SELECT k FROM orders UNION ALL SELECT k, id FROM payments | the first SELECT of this UNION has 1 column,
             SELECT k FROM orders UNION ALL SELECT id FROM payments | the column k of this UNION is a string in one
@@ -109,7 +109,7 @@ class ShapeTests {
             SELECT 1 FROM orders o WHERE (k, id) NOT IN (SELECT k, name FROM customers) | NOT IN, or IN as a value, is not supported where o.k or o.id or customers.name can be NULL
             SELECT 1 FROM orders o WHERE k IN (SELECT k, tier FROM prices) | the subquery of this IN has 2 columns
             SELECT 1 FROM orders o WHERE EXISTS (SELECT 1 FROM (SELECT * FROM payments p WHERE PAID)) | a column of the outer query at this place
-            SELECT 1 FROM orders o JOIN payments p ON PAID AND o.k IN (SELECT k FROM customers) | a subquery at this place
+            SELECT 1 FROM orders o LEFT JOIN payments p ON PAID AND o.k IN (SELECT k FROM customers) | a subquery at this place
             SELECT 1 FROM orders o CROSS JOIN UNNEST(o.id) AS u (x) | UNNEST needs an array or a map
             SELECT 1 FROM orders o CROSS JOIN UNNEST(SPLIT(id, ',')) AS u (x, y) | this list has 2 names, and UNNEST has 1 column
             WITH a AS (SELECT * FROM b), b AS (SELECT * FROM orders) SELECT 1 FROM a | there is no source, table or view b
