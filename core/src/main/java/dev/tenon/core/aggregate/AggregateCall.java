@@ -1,5 +1,6 @@
 package dev.tenon.core.aggregate;
 
+import dev.tenon.core.expr.ArgumentError;
 import dev.tenon.core.expr.Constant;
 import dev.tenon.core.expr.Expr;
 import dev.tenon.core.expr.Failures;
@@ -115,6 +116,14 @@ public record AggregateCall(
                 separator);
     }
 
+    /** Returns the call that RESPECT NULLS asks for, or throws an {@link ArgumentError}. */
+    public AggregateCall respectingNulls() {
+        if (!keepsNulls && !function.isPositional() && function != AggregateFunction.ARRAY_AGG) {
+            throw new ArgumentError(function + " always skips NULLs", "remove RESPECT NULLS");
+        }
+        return new AggregateCall(function, arguments, distinct, filter, order, true, separator);
+    }
+
     public AggregateCall orderedBy(List<SortKey> other) {
         return new AggregateCall(function, arguments, distinct, filter, other, keepsNulls, separator);
     }
@@ -129,7 +138,9 @@ public record AggregateCall(
                         : "")
                 + (order.isEmpty() ? "" : " ORDER BY ")
                 + order.stream().map(key -> key.text(spell)).collect(Collectors.joining(", "))
-                + (function.isPositional() && !keepsNulls ? ") IGNORE NULLS" : ")")
+                + (function.isPositional() && !keepsNulls
+                        ? ") IGNORE NULLS"
+                        : function.isList() && keepsNulls ? ") RESPECT NULLS" : ")")
                 + (filter == null ? "" : " FILTER (WHERE " + spell.apply(filter) + ")");
     }
 

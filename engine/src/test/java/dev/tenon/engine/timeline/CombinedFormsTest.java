@@ -57,6 +57,8 @@ class CombinedFormsTest {
             SELECT k FROM a GROUP BY k, window(ts, '10 seconds') HAVING COUNT_IF(EXISTS (SELECT 1 FROM b WHERE NEAR(b, a))) = 1 | 1
             SELECT a.id FROM a JOIN a c ON c.k = a.k AND c.ts = a.ts AND NOT EXISTS (SELECT 1 FROM b WHERE NEAR(b, c)) | a2, a3, a4
             SELECT b.id, c.id FROM b LEFT JOIN (a JOIN a c ON NEAR(c, a) AND (c.k = 2 OR EXISTS (SELECT 1 FROM b z WHERE NEAR(z, c)))) ON NEAR(b, a) | b1 a1, b2 NULL, b3 NULL, b4 NULL
+            SELECT id FROM TUMBLED_A x WHERE id IN (SELECT MAX(id) FROM TUMBLED_A y WHERE y.window_end = x.window_end AND y.k = x.k AND y.id <> 'a4' GROUP BY BOUNDS, k) | a2, a3
+            SELECT id FROM TUMBLED_B x WHERE NOT EXISTS (SELECT 1 FROM TUMBLED_A y WHERE y.window_end = x.window_end AND y.k = x.k GROUP BY BOUNDS, k HAVING COUNT(*) > 1) | b2, b3, b4
             """)
     void aSubqueryTestsGroupsAndPairs(String query, String results) {
         check(query, results);
@@ -103,6 +105,16 @@ class CombinedFormsTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '~', textBlock = """
+            SELECT SIZE(ARRAY_AGG(k)) AS n, SIZE(ARRAY_AGG(k RESPECT NULLS)) AS m FROM TUMBLED_B GROUP BY BOUNDS | 2 2, 1 1, 0 1
+            SELECT SIZE(ARRAY_AGG(DISTINCT v) RESPECT NULLS) AS n FROM TUMBLED_A GROUP BY BOUNDS | 1, 1
+            SELECT ARRAY_JOIN(ARRAY_AGG(CAST(k AS STRING) RESPECT NULLS) OVER (PARTITION BY window_end ORDER BY ts), '+', '?') AS ks FROM TUMBLED_B | 1, 1+3, 2, ?
+            """)
+    void anArrayKeepsNullsWhenAsked(String query, String results) {
+        check(query, results);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '~', textBlock = """
             SELECT COUNT(*) AS n FROM a FULL JOIN b ON NEAR(b, a) LEFT JOIN b c ON NEAR(c, a) GROUP BY TUMBLE(COALESCE(b.ts, c.ts), INTERVAL 1 HOUR) | is NULL where an outer join finds no partner
             SELECT COUNT(*) OVER (ORDER BY COALESCE(a.ts, b.ts)) AS n FROM a FULL JOIN b ON NEAR(b, a) FULL JOIN b c ON NEAR(c, a) | is NULL where an outer join finds no partner
             SELECT a.id FROM a JOIN a c ON NEAR(c, a) AND EXISTS (SELECT 1 FROM b z WHERE NEAR(z, c)) RIGHT JOIN b ON NEAR(b, a) | a subquery in an ON before a RIGHT JOIN
@@ -115,6 +127,9 @@ class CombinedFormsTest {
             SELECT SUM(k) OVER (PARTITION BY BOUNDS ORDER BY v) AS s FROM TUMBLED_A | SUM within a window, in another order
             SELECT PERCENTILE_APPROX(k, 0.5) AS p FROM TUMBLED_A GROUP BY BOUNDS | take a value from the sorted array
             SELECT w.start FROM (SELECT window(ts, '10 seconds') AS w FROM a) | gives the window's start
+            SELECT id FROM TUMBLED_B x WHERE EXISTS (SELECT 1 FROM TUMBLED_A y WHERE y.window_end = x.window_end AND y.k = x.k GROUP BY BOUNDS) | y.k is neither in the GROUP BY
+            SELECT explode(ARRAY_AGG(k)) FROM TUMBLED_A GROUP BY BOUNDS | explode in a SELECT that aggregates
+            SELECT SUM(k RESPECT NULLS) AS s FROM TUMBLED_A GROUP BY BOUNDS | SUM always skips NULLs
             """)
     void whatCannotRunIsNamed(String query, String words) {
         assertThatThrownBy(() -> timeline(query))

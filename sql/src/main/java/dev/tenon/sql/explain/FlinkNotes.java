@@ -15,8 +15,11 @@ import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.value.Type;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Where a pipeline's own expressions would give another answer in Flink. */
 final class FlinkNotes {
@@ -39,14 +42,24 @@ final class FlinkNotes {
             }
         }
         List<String> notes = new ArrayList<>(FlinkDifferences.in(all));
-        pipeline.plan().nodes().stream()
-                .flatMap(FlinkNotes::aggregatesOf)
-                .filter(call -> call.function() == AggregateFunction.AVG
-                        && call.arguments().get(0).type() == Type.LONG)
-                .findFirst()
-                .ifPresent(call ->
-                        notes.add(call.text(Expr::sql) + " has a fraction; in Flink the average of integers is whole"));
+        Map<String, String> firstCalls = new LinkedHashMap<>();
+        pipeline.plan().nodes().stream().flatMap(FlinkNotes::aggregatesOf).forEach(call -> {
+            String difference = differenceOf(call);
+            if (difference != null) {
+                firstCalls.putIfAbsent(difference, call.text(Expr::sql));
+            }
+        });
+        firstCalls.forEach((difference, call) -> notes.add(call + " " + difference));
         return notes.isEmpty() ? "" : "\n" + new Tree("as in Spark, and unlike Flink", notes, List.of()).draw();
+    }
+
+    private static @Nullable String differenceOf(AggregateCall call) {
+        if (call.function() == AggregateFunction.AVG && call.arguments().get(0).type() == Type.LONG) {
+            return "has a fraction; in Flink the average of integers is whole";
+        }
+        return call.function() == AggregateFunction.ARRAY_AGG && !call.keepsNulls()
+                ? "skips NULLs; Flink keeps them by default, as RESPECT NULLS does"
+                : null;
     }
 
     private static Stream<AggregateCall> aggregatesOf(Node node) {

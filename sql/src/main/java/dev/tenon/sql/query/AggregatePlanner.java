@@ -89,13 +89,14 @@ final class AggregatePlanner {
                 .map(key -> new SortKey(binder.value(key.value()), key.descending(), key.nullsFirst()))
                 .toList();
         try {
-            return Aggregates.call(
+            AggregateCall bound = Aggregates.call(
                     call.name(),
                     call.arguments().stream().map(binder::value).toList(),
                     call.distinct(),
                     call.filter() == null ? null : binder.condition(call.filter()),
                     order.isEmpty() && function.isPositional() ? defaultOrder : order,
                     call.ignoreNulls());
+            return call.respectNulls() ? bound.respectingNulls() : bound;
         } catch (ArgumentError e) {
             throw new QueryError(QueryError.Code.WRONG_TYPE, call.offset(), e.reason(), e.fix());
         }

@@ -94,7 +94,8 @@ final class CallParser {
         }
         boolean star = name.equals("COUNT") && !distinct && tokens.take("*");
         List<SqlNode> arguments = star || tokens.peek().is(")") ? List.of() : expressions.list();
-        boolean ignoreNulls = ignoresNulls();
+        boolean respectNulls = tokens.take("RESPECT", "NULLS");
+        boolean ignoreNulls = !respectNulls && tokens.take("IGNORE", "NULLS");
         List<OrderByTerm> orderBy = overs.orderBy();
         tokens.expect(")", "commas between the arguments of " + name + ", and ) after the last");
         if (orderBy.isEmpty() && tokens.take("WITHIN", "GROUP", "(")) {
@@ -107,16 +108,16 @@ final class CallParser {
             filter = expressions.expression();
             tokens.expect(")", "FILTER (WHERE condition)");
         }
-        ignoreNulls |= ignoresNulls();
-        SqlNode.Aggregate call = new SqlNode.Aggregate(name, arguments, distinct, orderBy, filter, ignoreNulls, offset);
+        if (!respectNulls && !ignoreNulls) {
+            respectNulls = tokens.take("RESPECT", "NULLS");
+            ignoreNulls = !respectNulls && tokens.take("IGNORE", "NULLS");
+        }
+        SqlNode.Aggregate call =
+                new SqlNode.Aggregate(name, arguments, distinct, orderBy, filter, ignoreNulls, respectNulls, offset);
         if (ANALYTIC.contains(name) && !tokens.peek().is("OVER")) {
             throw tokens.expected("OVER", "write " + name + "(...) OVER (PARTITION BY k ORDER BY ts)");
         }
         return tokens.take("OVER") ? new SqlNode.Windowed(call, overs.over()) : call;
-    }
-
-    private boolean ignoresNulls() {
-        return !tokens.take("RESPECT", "NULLS") && tokens.take("IGNORE", "NULLS");
     }
 
     private List<SqlNode> first() {

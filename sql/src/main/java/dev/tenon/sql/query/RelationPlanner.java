@@ -90,7 +90,11 @@ final class RelationPlanner {
 
     private static Relation select(Select select, PlanContext context) {
         FromPlanner from = new FromPlanner(select.from(), context);
-        WhereClause where = from.where(select.where());
+        return select(select, from, from.where(select.where()), context);
+    }
+
+    /** Plans a SELECT whose FROM has been read, with the given conditions for its WHERE. */
+    static Relation select(Select select, FromPlanner from, WhereClause where, PlanContext context) {
         List<Expr> conjuncts = where.bind(context.binder(from.scope()));
         SubqueryPlanner subqueries = new SubqueryPlanner(from, conjuncts, context);
         SelectBlock block =

@@ -237,6 +237,11 @@ final class Scope {
                 .anyMatch(field -> field.value().type().isNested());
     }
 
+    /** Whether a name is that of a column of an outer query. */
+    boolean isOuter(SqlNode.Name reference) {
+        return outer != null && !has(reference) && outer.reaches(reference);
+    }
+
     private boolean reaches(SqlNode.Name reference) {
         return has(reference) || (outer != null && outer.reaches(reference));
     }
@@ -253,13 +258,13 @@ final class Scope {
     Field field(SqlNode.Name reference) {
         Token name = reference.name();
         Token qualifier = reference.qualifier();
-        if (outer != null && !has(reference) && outer.reaches(reference)) {
+        if (outer != null && isOuter(reference)) {
             if (outerFirst < 0 || !outer.has(reference)) {
                 throw Unsupported.of(
                         reference.offset(),
                         "a column of the outer query at this place",
                         "compare with it in the WHERE of the subquery that the EXISTS or IN holds directly",
-                        "put a GROUP BY or UNION of the subquery one level down: EXISTS (SELECT 1 FROM (...) t WHERE t.k = o.k)");
+                        "put the subquery's UNION, OVER or aggregate one level down: EXISTS (SELECT 1 FROM (...) t WHERE t.k = o.k)");
             }
             Field found = outer.field(reference);
             return (outer.ofGroup == null

@@ -42,14 +42,21 @@ final class SelectBlock {
                 && (groups()
                         || !SqlNode.find(laterExpressions(), SqlNode.Windowed.class)
                                 .isEmpty())) {
-            throw Unsupported.of(
-                    select.offset(),
-                    "explode in a SELECT that aggregates or has OVER",
-                    "write one of the two in a subquery, and the other in the query that reads it");
+            throw generatorRefused();
         }
     }
 
+    private QueryError generatorRefused() {
+        return Unsupported.of(
+                select.offset(),
+                "explode in a SELECT that aggregates or has OVER",
+                "write one of the two in a subquery, and the other in the query that reads it");
+    }
+
     private List<Field> generate(Select.Generated item) {
+        if (item.call().collections().stream().anyMatch(this::aggregates)) {
+            throw generatorRefused();
+        }
         RelationPlanner.checkIsStream(node(), item.call().offset());
         UnnestPlanner unnest = new UnnestPlanner(
                 item.call(), "", item.names(), binder, node().columns().size());

@@ -100,6 +100,7 @@ sealed interface SqlNode {
             List<OrderByTerm> orderBy,
             @Nullable SqlNode filter,
             boolean ignoreNulls,
+            boolean respectNulls,
             int offset)
             implements SqlNode {}
 

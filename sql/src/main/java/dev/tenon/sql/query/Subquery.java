@@ -30,6 +30,9 @@ record Subquery(JoinInput input, List<Expr> values, List<Expr> correlated, List<
         if (query instanceof Select select && isPlain(select)) {
             return correlate(select, hasValues, outerWidth, context);
         }
+        if (query instanceof Select select && GroupedSubquery.isOne(select)) {
+            return GroupedSubquery.plan(select, hasValues, outerWidth, context);
+        }
         JoinInput input = JoinInput.of(RelationPlanner.plan(query, context).as(""), "the subquery", outerWidth);
         List<Expr> values =
                 hasValues ? input.fields().stream().map(Scope.Field::value).toList() : List.of();

@@ -15,6 +15,7 @@ import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * Plans the EXISTS and IN subqueries of one SELECT. One that is a conjunct of the WHERE becomes a semi or anti join.
@@ -106,9 +107,12 @@ final class SubqueryPlanner {
                 context);
         groups.ofRows.addAll(answers.keySet());
         // HAVING comes last, since it can read the select list's answers by their aliases.
-        List<SqlNode> roots = new ArrayList<>(block.laterExpressions());
-        roots.removeIf(root -> root == block.select().having());
-        groups.mark(block, roots);
+        groups.mark(
+                block,
+                Stream.concat(
+                                block.items().stream().map(SelectList.Item::node),
+                                Stream.ofNullable(block.select().qualify()))
+                        .toList());
         WhereClause having = WhereClause.of(block.select().having());
         conjuncts.addAll(having.bind(groups.binder));
         block.filter(conjuncts);

@@ -157,9 +157,11 @@ class ExplainTest {
     }
 
     @Test
-    void saysThatFlinksAverageOfIntegersIsWhole() {
-        assertThat(explain("SELECT AVG(id) AS mean FROM payments GROUP BY window(ts, '1 hour')"))
-                .contains("AVG(payments.id) has a fraction; in Flink the average of integers is whole");
+    void namesTheAggregatesThatDifferInFlink() {
+        assertThat(explain("SELECT AVG(id) AS mean, ARRAY_AGG(id) AS ids FROM payments GROUP BY window(ts, '1 hour')"))
+                .contains(
+                        "AVG(payments.id) has a fraction; in Flink the average of integers is whole",
+                        "ARRAY_AGG(payments.id) skips NULLs");
     }
 
     @Test
