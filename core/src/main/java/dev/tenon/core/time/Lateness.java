@@ -5,6 +5,7 @@ import dev.tenon.core.plan.JoinForm;
 import dev.tenon.core.plan.Lineage;
 import dev.tenon.core.plan.Node;
 import dev.tenon.core.plan.Plan;
+import dev.tenon.core.plan.Project;
 import dev.tenon.core.plan.Scan;
 import dev.tenon.core.plan.Side;
 import dev.tenon.core.plan.Stateful;
@@ -79,6 +80,14 @@ public final class Lateness {
             if (WindowColumn.of(node, time.column()) == null && (cut.isExact() || !holdsForAWindow)) {
                 exactUnder(node);
             }
+        } else if (sources.isEmpty()
+                && node instanceof Project project
+                && WindowColumn.of(node, time.column()) != null) {
+            // A time that is worked out from windows' columns takes its lag from theirs.
+            project.values()
+                    .get(time.column())
+                    .slots()
+                    .forEach(slot -> follow(new Lineage(project.input(), slot.index()), cut));
         } else if (sources.isEmpty()) {
             exactUnder(node);
         } else {

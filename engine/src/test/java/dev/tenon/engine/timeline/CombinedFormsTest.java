@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.tenon.sql.PipelineError;
 import dev.tenon.state.Backend;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -98,9 +99,26 @@ class CombinedFormsTest {
             SELECT k FROM TUMBLED_A x FULL JOIN TUMBLED_B y USING (k, BOUNDS) QUALIFY ROW_NUMBER() OVER (PARTITION BY BOUNDS ORDER BY k DESC) = 1 | 3, 2, NULL
             SELECT COUNT(*) AS n FROM a FULL JOIN b ON NEAR(b, a) FULL JOIN b c ON NEAR(c, a) GROUP BY TUMBLE(COALESCE(a.ts, b.ts, c.ts), INTERVAL 1 HOUR) | 10
             SELECT COUNT(*) AS n FROM a LEFT JOIN b ON NEAR(b, a) JOIN b c ON NEAR(c, b) GROUP BY TUMBLE(b.ts, INTERVAL 1 HOUR) | 1
+            SELECT x.id AS x, y.id AS y, z.id AS z FROM TUMBLED_A x FULL JOIN TUMBLED_B y USING (k, BOUNDS) FULL JOIN TUMBLED_B z USING (k, BOUNDS) | a1 b1 b1, a2 b1 b1, a3 NULL NULL, a4 NULL NULL, NULL b2 b2, NULL b3 b3, NULL b4 NULL, NULL NULL b4
+            SELECT secs(window.end) AS e, SUM(n) AS n, SUM(m + z.l) AS m FROM COUNTS FULL JOIN (SELECT window, COUNT(*) AS l FROM b GROUP BY window(ts, '10 seconds')) z USING (window) GROUP BY window | 10 3 4, 20 1 2, 30 NULL 2
+            SELECT x.id AS x, y.id AS y FROM TUMBLED_A x FULL JOIN TUMBLED_B y USING (k, BOUNDS) ANTI JOIN TUMBLED_A z USING (k, BOUNDS) | NULL b2, NULL b3, NULL b4
             """)
     void theTimesOfOuterJoinsEndGroups(String query, String results) {
         check(query, results);
+    }
+
+    @Test
+    void aRowBehindTheWatermarkCountsWhileItsMergedWindowIsOpen() {
+        timeline("SELECT COUNT(*) AS n FROM TUMBLED_A x FULL JOIN TUMBLED_B y USING (k, BOUNDS)"
+                        + " FULL JOIN TUMBLED_B z USING (k, BOUNDS) GROUP BY BOUNDS")
+                .send(row("a1", 9), row("b1", 9))
+                .tick()
+                .send(row("a2", 1), row("b2", 2).key(2L))
+                .tick()
+                .expectNothing()
+                .send(row("a3", 10), row("b3", 10))
+                .tick()
+                .expect("3");
     }
 
     @ParameterizedTest

@@ -100,7 +100,11 @@ final class FromPlanner {
                 Node right = Filters.push(input.node(), Exprs.shifted(pushed.filtersOf(i + 1), -step.first()));
                 node = step.written().asOf()
                         ? AsOfPlanner.join(node, right, step.type(), step.on(), step.written())
-                        : new JoinPlanner(node, inputs, right, step, context).plan();
+                        : MergedBounds.join(
+                                node,
+                                step,
+                                input,
+                                (left, join) -> new JoinPlanner(left, inputs, right, join, context).plan());
             }
         }
         Expr rest = Exprs.allOf(pushed.where());

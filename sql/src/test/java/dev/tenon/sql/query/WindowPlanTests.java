@@ -41,6 +41,8 @@ class WindowPlanTests {
             WITH u AS (SELECT ts FROM orders UNION ALL SELECT ts FROM payments) SELECT DISTINCT BOUNDS FROM tumble(u, ts) | 10
             SELECT tier FROM orders JOIN customers USING (k) GROUP BY tier, window(ts, '5 seconds') | 5
             SELECT w.n FROM (SELECT window, COUNT(*) AS n FROM orders GROUP BY window(ts, '5 seconds')) w JOIN payments p ON p.k = w.n AND p.ts BETWEEN w.window.start AND w.window.end | 5
+            SELECT COUNT(*) AS n FROM tumble(orders, ts) FULL JOIN tumble(payments, ts) USING (BOUNDS) FULL JOIN tumble(shipments, ts) USING (BOUNDS) GROUP BY BOUNDS | 10
+            SELECT COUNT(*) AS n FROM (SELECT window(ts, '5 seconds') AS w FROM orders) GROUP BY w | 5
             SELECT COUNT(*) AS n FROM orders GROUP BY session_window(ts, '5 seconds') | 0
             SELECT COUNT(*) AS n FROM orders GROUP BY window(ts + INTERVAL 1 SECOND, '5 seconds') | 0
             WITH pairs SELECT COUNT(*) AS n FROM tumble(pairs, ts) GROUP BY BOUNDS | 0
