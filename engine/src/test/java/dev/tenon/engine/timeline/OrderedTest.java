@@ -5,6 +5,7 @@ import static dev.tenon.engine.timeline.Event.ready;
 import static dev.tenon.engine.timeline.Event.row;
 import static dev.tenon.engine.timeline.Event.update;
 import static dev.tenon.engine.timeline.WindowQueries.file;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.tenon.engine.EngineSettings;
 import dev.tenon.state.Backend;
@@ -195,6 +196,19 @@ class OrderedTest {
                 .send(row("a2", 1), row("a1", 2), end("a"))
                 .tick()
                 .expect("a2", "a2");
+    }
+
+    @Test
+    void aCoalesceOfPaddedTimesOrdersRowsOnlyIfOneOfThemIsAlwaysThere() {
+        String query = "SELECT id, ROW_NUMBER() OVER (ORDER BY ts) AS n FROM (SELECT c.id, %s AS ts"
+                + " FROM a FULL JOIN b ON a.k = b.k AND a.ts = b.ts FULL JOIN b c ON a.k = c.k AND a.ts < c.ts"
+                + " AND c.ts < a.ts + INTERVAL '1' SECOND) q";
+        assertThatThrownBy(() -> timeline(query.formatted("COALESCE(a.ts, b.ts)")))
+                .hasMessageContaining("is NULL where an outer join finds no partner");
+        timeline(query.formatted("COALESCE(a.ts, b.ts, c.ts + INTERVAL '1' SECOND) + INTERVAL '1' SECOND"))
+                .send(row("b1", 1), end("a"), end("b"))
+                .tick()
+                .expect("NULL 1", "b1 2");
     }
 
     private Timeline timeline(String query) {
