@@ -4,8 +4,9 @@ package dev.tenon.engine.simulation;
  * A value that a drawn query can read.
  *
  * @param waitUnits for an event time: its row has come out once the watermark passes the time plus so many units
+ * @param isBound whether it is a window's bound, by which later steps can group
  */
-record Column(Sql sql, Kind kind, int waitUnits) {
+record Column(Sql sql, Kind kind, int waitUnits, boolean isBound) {
     enum Kind {
         /** A long with few different values. */
         KEY,
@@ -23,7 +24,11 @@ record Column(Sql sql, Kind kind, int waitUnits) {
     }
 
     Column(Sql sql, Kind kind) {
-        this(sql, kind, 0);
+        this(sql, kind, 0, false);
+    }
+
+    static Column time(Sql sql, int waitUnits) {
+        return new Column(sql, Kind.TIME, waitUnits, false);
     }
 
     boolean isEventTime() {
@@ -35,15 +40,15 @@ record Column(Sql sql, Kind kind, int waitUnits) {
     }
 
     Column spelt(Sql other) {
-        return new Column(other, kind, waitUnits);
+        return new Column(other, kind, waitUnits, isBound);
     }
 
     Column waiting(int units) {
-        return new Column(sql, kind, units);
+        return new Column(sql, kind, units, isBound);
     }
 
     Column padded() {
-        return kind == Kind.TIME ? new Column(sql, Kind.PADDED_TIME, waitUnits) : this;
+        return kind == Kind.TIME ? new Column(sql, Kind.PADDED_TIME, waitUnits, isBound) : this;
     }
 
     Column withoutEventTime() {

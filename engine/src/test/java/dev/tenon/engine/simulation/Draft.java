@@ -59,7 +59,9 @@ final class Draft {
     Relation selectSome(Relation input, List<Column> wanted, Sql clauses) {
         List<Column> items = new ArrayList<>(wanted);
         int percent = 400 / Math.max(5, input.columns().size());
-        input.columns().stream().filter(column -> dice.percent(percent)).forEach(items::add);
+        input.columns().stream()
+                .filter(column -> dice.percent(column.isBound() ? 80 : percent))
+                .forEach(items::add);
         if (dice.percent(25)) {
             items.add(new Column(number(input), Kind.NUMBER));
         }

@@ -29,7 +29,7 @@ record GraphWorkload(Sql query, List<Column> columns, Set<String> feeds, Traffic
                 zone == null ? ManualClock.START - HOUR : beforeAChange(zone, dice),
                 dice.oneOf(20, 40, 80),
                 zone == null ? SECOND : HOUR,
-                dice.percent(10));
+                dice.percent(30));
         Draft draft = new Draft(dice, traffic, zone);
         Relation result = new QueryGenerator(draft).relation(dice.oneOf(1, 2, 2, 3, 3, 4, 5));
         return draft.mostRows > MOST_ROWS

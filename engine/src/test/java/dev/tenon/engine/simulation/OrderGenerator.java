@@ -47,9 +47,15 @@ final class OrderGenerator {
         Sql partition = partition(rows);
         Sql total = Sql.each("%s", "%s, %s.place", totalOrder(rows, partition, time), alias);
         List<Column> functions = new ArrayList<>();
+        // A key is dropped early only if all its frames are spans of time.
+        boolean hasOnlySpans = dice.percent(30);
         for (int count = dice.between(1, 3); count > 0; count--) {
             Sql byTime = Sql.of("%s ORDER BY %s", dice.percent(80) ? partition : partition(rows), time);
-            functions.add(dice.percent(50) ? byRows(rows, total) : byRange(rows, byTime));
+            Sql span = Sql.of(" OVER (%s RANGE %s PRECEDING)", byTime, draft.interval(dice.oneOf(3, 8, 16)));
+            functions.add(
+                    hasOnlySpans
+                            ? aggregates.unordered(rows, span, true)
+                            : dice.percent(60) ? byRows(rows, total) : byRange(rows, byTime));
         }
         return draft.selectSome(rows.held(0), functions, draft.where(rows));
     }
@@ -63,7 +69,9 @@ final class OrderGenerator {
     private Sql partition(Relation rows) {
         List<Column> keys = draft.keys(rows);
         if (dice.percent(20)) {
-            keys.add(draft.pick(rows, Kind.TIME, Kind.PADDED_TIME));
+            // Tenon refuses to rank by a window's bound that can be NULL.
+            Column time = draft.pick(rows, Kind.TIME, Kind.PADDED_TIME);
+            keys.add(time.isBound() ? draft.pick(rows, Kind.TIME) : time);
         }
         return Sql.clause("PARTITION BY", ", ", keys);
     }
@@ -132,12 +140,12 @@ final class OrderGenerator {
         Column rightTime = draft.pick(right, Kind.TIME, Kind.PADDED_TIME);
         Column rightKey = draft.pick(right, Kind.KEY);
         boolean isKeyed = dice.percent(85);
-        int nearest = dice.oneOf(0, 0, 0, 2);
+        int nearest = dice.oneOf(0, 0, 0, 2, 5);
         Sql on = Sql.of(
                 "%s%s %s %s",
                 isKeyed ? Sql.of("%s = %s AND ", draft.pick(left, Kind.KEY), rightKey) : "",
                 draft.plus(time, -nearest),
-                dice.pick(List.of(">=", ">")),
+                dice.pick(List.of(">=", ">=", ">")),
                 rightTime);
         Sql ofRight = dice.percent(25) ? draft.condition(right) : Sql.of("TRUE");
         // These fail for all earlier rows if they fail for the latest, so DuckDB can test them after its join.

@@ -22,34 +22,49 @@ final class QueryGenerator {
 
     /** Draws a relation of about so many steps. */
     Relation relation(int steps) {
-        if (steps == 0) {
+        if (steps > 1 && dice.percent(15)) {
+            // Windows are cut first, and used only after other steps.
+            Relation windowed = windows.rows(relation(dice.between(0, steps - 2)));
+            Relation later = dice.percent(30) ? combine(windowed, relation(0)) : simpleStep(windowed);
+            return later.bounds().isEmpty() ? later : windows.regroup(later);
+        } else if (steps == 0) {
             return !draft.named.isEmpty() && dice.percent(25)
                     ? dice.pick(draft.named)
                     : draft.feed(dice.pick(List.of("a", "a", "b", "b", "c")));
         }
-        int kind = dice.between(0, 23);
-        if (kind < 8) {
+        if (dice.percent(33)) {
             int ofLeft = dice.between(0, steps - 1);
-            Relation left = relation(ofLeft);
-            Relation right = relation(steps - 1 - ofLeft);
-            return switch (kind) {
-                case 0, 1 -> union(left, right);
-                case 2, 3 -> joins.interval(left, right);
-                case 4 -> joins.subquery(left, right);
-                case 5 -> windows.join(left, right);
-                default -> ordered.asOf(left, right);
-            };
+            return combine(relation(ofLeft), relation(steps - 1 - ofLeft));
         }
         Relation input = relation(steps - 1);
-        return switch (kind) {
-            case 8, 9 -> project(input);
-            case 10, 11 -> unnest(input);
-            case 12 -> joins.lookup(input);
-            case 13, 14, 15 -> ordered.over(input);
-            case 16 -> ordered.firstOfEach(input);
-            case 17, 18 -> windows.top(input);
-            case 19 -> windows.rows(input);
+        if (!input.bounds().isEmpty() && dice.percent(25)) {
+            return windows.regroup(input);
+        }
+        return switch (dice.between(0, 15)) {
+            case 0, 1, 2, 3, 4 -> simpleStep(input);
+            case 5, 6, 7 -> ordered.over(input);
+            case 8 -> ordered.firstOfEach(input);
+            case 9, 10 -> windows.top(input);
+            case 11 -> windows.rows(input);
             default -> windows.aggregate(input);
+        };
+    }
+
+    private Relation combine(Relation left, Relation right) {
+        return switch (dice.between(0, 7)) {
+            case 0, 1 -> union(left, right);
+            case 2, 3 -> joins.interval(left, right);
+            case 4 -> joins.subquery(left, right);
+            case 5 -> windows.join(left, right);
+            default -> ordered.asOf(left, right);
+        };
+    }
+
+    private Relation simpleStep(Relation input) {
+        return switch (dice.between(0, 2)) {
+            case 0 -> project(input);
+            case 1 -> unnest(input);
+            default -> joins.lookup(input);
         };
     }
 
@@ -59,9 +74,10 @@ final class QueryGenerator {
         Column other = draft.pick(rows, Kind.TIME, Kind.PADDED_TIME);
         int shift = dice.between(-4, 4);
         Column moved = dice.percent(70)
-                ? time.spelt(draft.plus(time, shift)).waiting(time.waitUnits() - shift)
-                : time.spelt(Sql.of("%s(%s, %s)", dice.pick(List.of("COALESCE", "LEAST", "GREATEST")), other, time))
-                        .waiting(rows.waitUnits());
+                ? Column.time(draft.plus(time, shift), time.waitUnits() - shift)
+                : Column.time(
+                        Sql.of("%s(%s, %s)", dice.pick(List.of("COALESCE", "LEAST", "GREATEST")), other, time),
+                        rows.waitUnits() + rows.spreadUnits());
         Column computed = new Column(Sql.of("%s %% 3", draft.number(rows)), Kind.KEY);
         return draft.selectSome(rows.widened(Math.abs(shift)), List.of(moved, computed), draft.where(rows));
     }
@@ -69,8 +85,9 @@ final class QueryGenerator {
     private Relation union(Relation left, Relation right) {
         List<Sql> branches = new ArrayList<>();
         List<Column> items = List.of();
-        boolean hasTwoTimes = dice.percent(30);
-        int wait = Math.max(left.waitUnits(), right.waitUnits()) + 3;
+        boolean hasBound = !left.bounds().isEmpty() && !right.bounds().isEmpty();
+        boolean hasTwoTimes = hasBound || dice.percent(30);
+        int wait = Math.max(left.waitUnits(), right.waitUnits()) + 12;
         for (Relation branch : dice.percent(20) ? List.of(left, right, left) : List.of(left, right)) {
             Relation rows = branch.as(draft.alias());
             Column time = draft.pick(rows, Kind.TIME);
@@ -78,17 +95,22 @@ final class QueryGenerator {
                     draft.pick(rows, Kind.KEY),
                     new Column(
                             !branches.isEmpty() && dice.percent(10) ? Sql.of("NULL") : draft.number(rows), Kind.NUMBER),
-                    new Column(draft.plus(time, dice.oneOf(0, 0, 0, 0, -3, 2)), Kind.TIME, wait)));
+                    Column.time(draft.plus(time, dice.oneOf(0, 0, 0, -12, -3, 2)), wait)));
             if (hasTwoTimes) {
-                items.add(draft.pick(rows, Kind.TIME).waiting(wait));
+                items.add(
+                        hasBound
+                                ? dice.pick(rows.bounds()).waiting(wait)
+                                : Column.time(draft.pick(rows, Kind.TIME).sql(), wait));
             }
             branches.add(Sql.of("SELECT %s FROM %s%s", Draft.selectList(items), rows.from(), draft.where(rows)));
         }
-        int spread = Math.max(left.spreadUnits(), right.spreadUnits()) + 3;
+        int spread = Math.max(left.spreadUnits(), right.spreadUnits()) + 12;
+        Relation all = new Relation(Sql.NONE, items, spread, left.rows() + right.rows());
+        boolean isDistinct = hasBound && dice.percent(40);
         return draft.define(
-                Sql.join(" UNION ALL ", branches),
-                items,
-                new Relation(Sql.NONE, items, spread, left.rows() + right.rows()));
+                Sql.join(isDistinct ? " UNION " : " UNION ALL ", branches),
+                (isDistinct ? all.held(1) : all).columns(),
+                all);
     }
 
     private Relation unnest(Relation input) {
@@ -99,11 +121,11 @@ final class QueryGenerator {
                 : draft.pick(rows, Kind.ARRAY).sql();
         String alias = draft.alias();
         boolean isOuter = dice.percent(50);
-        int spelling = dice.between(0, 3);
+        int spelling = dice.oneOf(0, 0, 0, 1, 2, 3);
         Column element = new Column(Sql.of("%s.x", alias), Kind.KEY);
         Column place = new Column(Sql.each(spelling == 1 ? "(%s.n + 1)" : "%s.n", "%s.n", alias), Kind.NUMBER);
-        Sql on = isOuter && spelling == 0 && dice.percent(60)
-                ? Sql.of("%s <> %s", element, draft.number(rows))
+        Sql on = isOuter && spelling == 0 && dice.percent(75)
+                ? Sql.of("%s > %s", element, draft.number(rows))
                 : Sql.of("TRUE");
         String outer = isOuter ? "OUTER " : "";
         String tenon = switch (spelling) {

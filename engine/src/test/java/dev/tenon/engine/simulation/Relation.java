@@ -37,6 +37,13 @@ record Relation(Sql from, List<Column> columns, int spreadUnits, double rows) {
         return with(from, columns.stream().map(column -> column.waiting(wait)).toList());
     }
 
+    /** The bounds of windows that it still has as event times. */
+    List<Column> bounds() {
+        return columns.stream()
+                .filter(column -> column.isBound() && column.kind() == Column.Kind.TIME)
+                .toList();
+    }
+
     int waitUnits() {
         return columns.stream().mapToInt(Column::waitUnits).max().orElseThrow();
     }

@@ -77,7 +77,7 @@ final class Scenario {
                             .formatted(
                                     feed,
                                     columns.replace("}", ", s: string, xs: array<long>}"),
-                                    (fromLog ? SOURCE_DISORDER_UNITS : dice.oneOf(0, 2, 2, 4, 20))
+                                    (fromLog ? SOURCE_DISORDER_UNITS : allowedDisorder())
                                             * traffic.unitMicros()
                                             / SECOND,
                                     !fromLog && dice.percent(10) ? ", idle: 2s" : ""));
@@ -89,6 +89,11 @@ final class Scenario {
                 + "sources:\n" + sources
                 + (tables.isEmpty() ? "" : "tables:\n" + tables)
                 + workload.yaml();
+    }
+
+    /** With coarse times, the watermark then stops exactly where rows are. */
+    private int allowedDisorder() {
+        return traffic.isCoarse() ? dice.oneOf(0, 0, 8) : dice.oneOf(0, 2, 2, 4, 20);
     }
 
     private void produce(Source source, int rows) {

@@ -26,7 +26,7 @@ final class WindowGenerator {
     Relation rows(Relation input) {
         Relation rows = tableFunction(input, shape());
 
-        if (dice.percent(40)) {
+        if (dice.percent(70)) {
             return draft.selectSome(rows, boundsOf(rows), draft.where(rows));
         }
         List<Column> items = Draft.both(boundsOf(rows), List.of(draft.pick(rows, Kind.KEY)));
@@ -47,7 +47,19 @@ final class WindowGenerator {
     /** The top rows of each window, or an aggregate of all of them beside each. */
     Relation top(Relation input) {
         Relation all = windowed(input, shape());
-        List<Column> bounds = boundsOf(all);
+        return top(all, boundsOf(all));
+    }
+
+    /** Groups or ranks rows by some of the bounds that an earlier step has given them. */
+    Relation regroup(Relation input) {
+        Relation rows = input.as(draft.alias()).held(1);
+        List<Column> bounds = dice.percent(60) ? rows.bounds() : List.of(dice.pick(rows.bounds()));
+        return dice.percent(30)
+                ? top(rows, bounds)
+                : group(rows, bounds, draft.keys(rows), draft.where(rows), Sql.join(", ", bounds));
+    }
+
+    private Relation top(Relation all, List<Column> bounds) {
         Relation rows = OrderGenerator.sortable(all).held(0);
         Sql partition = Sql.join(", ", Draft.both(bounds, draft.keys(rows)));
         if (dice.percent(20)) {
@@ -92,6 +104,11 @@ final class WindowGenerator {
                 : rows.with(
                         rows.from(), rows.columns().subList(3, rows.columns().size()));
         List<Column> keys = draft.keys(read);
+        if (dice.percent(15)) {
+            keys.add(new Column(
+                    Sql.of(dice.pick(List.of("%s * 0.5", "%s > 1", "CAST(%s AS DOUBLE)")), draft.number(read)),
+                    Kind.OTHER));
+        }
         return group(read, bounds, keys, draft.where(read), Sql.join(", ", bounds));
     }
 
@@ -153,7 +170,7 @@ final class WindowGenerator {
         for (int count = dice.between(1, 4); count > 0; count--) {
             items.add(aggregates.grouped(rows));
         }
-        if (keys.isEmpty()) {
+        if (keys.stream().noneMatch(key -> key.kind() == Kind.KEY)) {
             items.add(new Column(Sql.of("COUNT(*) %% 3"), Kind.KEY));
         }
         List<Object> groups = new ArrayList<>(keys);
@@ -200,9 +217,10 @@ final class WindowGenerator {
                 new Column(
                         Sql.each("%s.window_start", "%s.ws", alias),
                         shape.isSession() ? Kind.INSTANT : Kind.TIME,
-                        time.waitUnits() + longest),
-                new Column(Sql.each("%s.window_end", "%s.we", alias), Kind.TIME, time.waitUnits()),
-                new Column(Sql.each("%s.window_time", "(%s.we - 1)", alias), Kind.TIME, time.waitUnits()));
+                        time.waitUnits() + longest,
+                        true),
+                new Column(Sql.each("%s.window_end", "%s.we", alias), Kind.TIME, time.waitUnits(), true),
+                new Column(Sql.each("%s.window_time", "(%s.we - 1)", alias), Kind.TIME, time.waitUnits(), true));
     }
 
     private Sql lengths(WindowShape shape) {
