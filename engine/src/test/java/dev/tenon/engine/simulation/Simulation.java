@@ -3,7 +3,10 @@ package dev.tenon.engine.simulation;
 import static dev.tenon.state.ManualClock.SECOND;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tenon.core.plan.AsOfJoin;
 import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.Stateful;
+import dev.tenon.core.plan.TimeOrdered;
 import dev.tenon.core.spec.From;
 import dev.tenon.core.spec.SourceKind;
 import dev.tenon.core.spec.Table;
@@ -84,8 +87,16 @@ final class Simulation {
         settings = Settings.of(
                 Duration.ofSeconds(dice.oneOf(0, 0, 0, 2)),
                 Duration.ZERO,
-                dice.percent(10) ? (scenario.pipeline.tables().isEmpty() ? 400 : 8000) : Long.MAX_VALUE,
+                dice.percent(10) && !mayKeepKeysForEver()
+                        ? (scenario.pipeline.tables().isEmpty() ? 400 : 8000)
+                        : Long.MAX_VALUE,
                 dice.percent(10) ? 200 : Long.MAX_VALUE);
+    }
+
+    /** Such a pipeline rightly stops when its keys outgrow a limit on its state. */
+    private boolean mayKeepKeysForEver() {
+        return scenario.pipeline.plan().all(Stateful.class).stream()
+                .anyMatch(node -> node instanceof TimeOrdered || node instanceof AsOfJoin);
     }
 
     void run() throws SQLException {
