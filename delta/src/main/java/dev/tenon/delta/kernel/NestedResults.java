@@ -57,7 +57,8 @@ record NestedResults(StructField column, RoundingMode rounding) {
     private @Nullable Object part(Type type, @Nullable Object value, DataType target, boolean allowsNull) {
         if (value == null) {
             if (!allowsNull) {
-                throw new ResultRows.SchemaMismatch(column.getName() + " has a NULL in it, which its column does not allow");
+                throw new ResultRows.SchemaMismatch(
+                        column.getName() + " has a NULL in it, which its column does not allow");
             }
             return null;
         } else if (target instanceof ArrayType array) {
