@@ -146,7 +146,7 @@ class WhyGraphTest {
                 .forEach(feed ->
                         paths.put(feed.name(), desk.path(feed.name() + ".jsonl").toString()));
         Set<String> told = new HashSet<>();
-        for (String id : "a1 a2 a3 a4 a5 a6 b1 b2 b3 c1 c2".split(" ")) {
+        for (String id : List.of("a1", "a2", "a3", "a4", "a5", "a6", "b1", "b2", "b3", "c1", "c2")) {
             told.addAll(Explainer.of(
                             pipeline,
                             Question.of(pipeline.plan(), List.of("id=" + id)),
