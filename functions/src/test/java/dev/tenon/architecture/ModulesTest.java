@@ -1,5 +1,6 @@
 package dev.tenon.architecture;
 
+import static com.tngtech.archunit.base.DescribedPredicate.not;
 import static com.tngtech.archunit.core.domain.JavaAccess.Predicates.target;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.assignableTo;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.belongToAnyOf;
@@ -11,6 +12,9 @@ import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import java.net.URI;
+import java.net.URLDecoder;
+import java.net.URLEncoder;
 import java.security.SecureRandom;
 import java.time.Clock;
 import java.time.InstantSource;
@@ -113,6 +117,8 @@ class ModulesTest {
                                 "java.util.logging..",
                                 "java.util.concurrent.locks",
                                 "java.util.random")
+                        // These three only read and write text.
+                        .and(not(belongToAnyOf(URI.class, URLDecoder.class, URLEncoder.class)))
                         .or(assignableTo(Executor.class).or(assignableTo(Future.class)))
                         .or(belongToAnyOf(
                                 Thread.class,
