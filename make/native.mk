@@ -15,6 +15,7 @@ native-sources: ## Write what native-image is given to functions/target/native-s
 	@$(NATIVE_MAVEN) --quiet -Dquarkus.native.sources-only=true package
 
 # The executable starts so fast that the conformance cases can afford their kills.
-native-test: $(NATIVE) ## Run the black-box tests on the native executable [TESTS='RunTest,Kafka*']
+# The JVM build is needed too, because the traffic of `make up` runs on its Kafka client.
+native-test: $(NATIVE) build ## Run the black-box tests on the native executable [TESTS='RunTest,Kafka*']
 	set -f; $(MAVEN) --projects src/test --also-make -Dtenon.native=1 -Dconformance.kills=true \
 		-Dtest='$(or $(TESTS),dev/tenon/blackbox/**/*Test)' test
