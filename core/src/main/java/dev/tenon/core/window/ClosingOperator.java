@@ -1,6 +1,7 @@
 package dev.tenon.core.window;
 
-import dev.tenon.core.expr.Expr;
+import static java.util.Objects.requireNonNull;
+
 import dev.tenon.core.operator.AdvanceResult;
 import dev.tenon.core.operator.Entries;
 import dev.tenon.core.operator.Key;
@@ -10,6 +11,7 @@ import dev.tenon.core.operator.OperatorContext;
 import dev.tenon.core.operator.Progress;
 import dev.tenon.core.operator.Row;
 import dev.tenon.core.operator.Timers;
+import dev.tenon.core.plan.Partitioning;
 import dev.tenon.core.plan.Windowed;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -17,7 +19,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 
 /**
  * An operator that keeps entries for each key until a window ends. A window has ended when the watermark, less the lag
@@ -27,14 +28,14 @@ abstract class ClosingOperator implements Operator {
     final OperatorContext context;
     final KeyedState state;
     private final Timers timers;
-    private final List<Expr> keys;
+    private final Partitioning keys;
     private final long lagMicros;
 
     ClosingOperator(Windowed node, OperatorContext context) {
         this.context = context;
         this.state = context.keyed("windows");
         this.timers = context.timers("ends");
-        this.keys = node.keyOf(0);
+        this.keys = new Partitioning(node.keyOf(0), true);
         this.lagMicros = node.lagMicros();
     }
 
@@ -57,11 +58,7 @@ abstract class ClosingOperator implements Operator {
         List<Key> arrived = new ArrayList<>(inputs.get(0).size());
         for (List<Row> part : List.of(inputs.get(0).remote(), inputs.get(0).local())) {
             for (Row row : part) {
-                @Nullable Object[] values = new Object[keys.size()];
-                for (int i = 0; i < values.length; i++) {
-                    values[i] = keys.get(i).evaluate(row.values(), context.failures());
-                }
-                Key key = Key.ofValues(values);
+                Key key = requireNonNull(Key.of(keys, row, context.failures()));
                 arrived.add(key);
                 rows.computeIfAbsent(key, absent -> new ArrayList<>(2)).add(row);
             }

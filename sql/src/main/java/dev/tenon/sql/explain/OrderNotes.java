@@ -72,8 +72,7 @@ final class OrderNotes {
     }
 
     private static String passes(Slot time, long lagMicros) {
-        // A strict bound of an earlier join makes a lag one microsecond short of a round length.
-        long shown = (lagMicros + 1) / 1000 * 1000;
+        long shown = PlanNames.roundedLag(lagMicros);
         return "the watermark passes " + time.sql() + (shown > 0 ? " + " + PlanNames.span(shown) : "");
     }
 }

@@ -52,6 +52,11 @@ final class PlanNames {
         return last == 0 ? names.get(0) : String.join(", ", names.subList(0, last)) + " and " + names.get(last);
     }
 
+    /** A strict bound of an earlier join makes a lag one microsecond short of a round length. */
+    static long roundedLag(long micros) {
+        return (micros + 1) / 1000 * 1000;
+    }
+
     static String span(long micros) {
         return Durations.spell(Durations.ofMicros(micros));
     }

@@ -117,8 +117,7 @@ final class WindowNotes {
         boolean isAssigned = node instanceof WindowOver
                 || (node instanceof WindowAggregate aggregate && aggregate.windowing() instanceof Windowing.Assigned);
         long lag = node.lagMicros() + (isAssigned ? 1 : 0);
-        // A strict bound of an earlier join makes a lag one microsecond short of a round length.
-        long shown = (lag + 1) / 1000 * 1000;
+        long shown = PlanNames.roundedLag(lag);
         String end = isAssigned ? node.timeColumn().sql() : "the window's end";
         if (shown <= 0) {
             return "until the watermark reaches " + end;
